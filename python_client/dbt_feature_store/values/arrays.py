@@ -1,0 +1,130 @@
+"""Arrow arrays of canonical values: building, listing and casting them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .casts import converter
+from .times import MAX_MICROS, MIN_MICROS, from_micros
+from .types import DECIMAL, ColumnType, Kind
+
+
+def to_array(values: list[Any], column_type: ColumnType) -> pa.Array:
+    """An array of canonical values. Integers beyond 64 bits are held as decimals of scale 0."""
+    try:
+        array = pa.array(values, column_type.arrow)
+    except (OverflowError, pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        if column_type.kind is Kind.INTEGER:
+            return _wide_integers(values)
+        raise ValueError(f"these {column_type} values do not fit in one column: {error}") from None
+    if column_type == DECIMAL and pa.types.is_null(array.type):
+        return pa.nulls(len(values), pa.decimal128(38, 0))
+    if isinstance(array, pa.ChunkedArray):  # over 2 GB of text
+        return array.cast(pa.large_string()).combine_chunks()
+    return array
+
+
+def to_list(array: pa.Array, column_type: ColumnType) -> list[Any]:
+    """The inverse of `to_array`."""
+    values: list[Any] = array.to_pylist()
+    if column_type.kind is Kind.INTEGER and pa.types.is_decimal(array.type):
+        return [None if value is None else int(value) for value in values]
+    return values
+
+
+def map_distinct(
+    array: pa.Array, function: Callable[[Any], object], from_type: ColumnType, to_type: ColumnType
+) -> pa.Array:
+    """Apply a function to each distinct value once. Nulls stay null."""
+    if array.null_count == len(array):
+        return to_array([None], to_type).take(pa.nulls(len(array), pa.int32()))
+    encoded = array.dictionary_encode()
+    results = [function(value) for value in to_list(encoded.dictionary, from_type)]
+    return to_array(results, to_type).take(encoded.indices)
+
+
+def cast_column(array: pa.Array, from_type: ColumnType, to_type: ColumnType) -> pa.Array:
+    """What `converter(to_type)` gives for each value."""
+    if from_type == to_type or to_type.kind in (Kind.UNKNOWN, Kind.OTHER):
+        return array
+    if array.null_count < len(array):
+        try:
+            if (cast := _cast_in_arrow(array, from_type.kind, to_type)) is not None:
+                return cast
+        except pa.ArrowInvalid:
+            pass  # the converter rounds the value, or refuses it by name
+    return map_distinct(array, converter(to_type), from_type, to_type)
+
+
+def checked_timestamps(micros: pa.Array) -> pa.Array:
+    """Microseconds as timestamps, refusing those that no datetime can hold."""
+    for extreme in pc.min_max(micros).as_py().values():
+        if extreme is not None and not MIN_MICROS <= extreme <= MAX_MICROS:
+            from_micros(extreme)
+    return micros.view(pa.timestamp("us"))
+
+
+def _cast_in_arrow(array: pa.Array, kind: Kind, to_type: ColumnType) -> pa.Array | None:
+    """The casts in which Arrow either agrees with the converter or fails."""
+    match kind, to_type.kind:
+        case (Kind.BOOLEAN | Kind.INTEGER | Kind.FLOAT | Kind.DECIMAL, Kind.INTEGER):
+            integers = array.cast(pa.int64())
+            _check_extremes(integers, to_type)
+            return integers
+        case (Kind.BOOLEAN | Kind.INTEGER | Kind.FLOAT | Kind.DECIMAL, Kind.FLOAT):
+            is_decimal = pa.types.is_decimal(array.type)
+            floats = _decimals_as_floats(array) if is_decimal else array.cast(pa.float64(), safe=False)
+            if not to_type.bits:
+                return floats
+            _check_extremes(floats.filter(pc.is_finite(floats)), to_type)
+            return floats.cast(pa.float32(), safe=False).cast(pa.float64())
+        case (Kind.INTEGER | Kind.DECIMAL, Kind.DECIMAL):
+            decimals = array if pa.types.is_decimal(array.type) else array.cast(pa.decimal128(38, 0))
+            return decimals if to_type.arrow is None else decimals.cast(to_type.arrow)
+        case (Kind.UUID, Kind.TEXT):
+            return array
+        case (Kind.INTEGER, Kind.TEXT) | (Kind.DATE, Kind.TIMESTAMP) | (Kind.TIMESTAMP, Kind.DATE):
+            return array.cast(to_type.arrow)
+        case (Kind.TEXT, Kind.TIMESTAMP):
+            return checked_timestamps(_parse_timestamps(array).view(pa.int64()))
+    return None
+
+
+def _check_extremes(array: pa.Array, column_type: ColumnType) -> None:
+    if column_type.bits:
+        for extreme in pc.min_max(array).as_py().values():
+            converter(column_type)(extreme)
+
+
+def _parse_timestamps(texts: pa.Array) -> pa.Array:
+    # Arrow needs to be told whether the texts have zones, and is slow to fail.
+    try:
+        texts.drop_null()[:1].cast(pa.timestamp("us"))
+    except pa.ArrowInvalid:
+        return texts.cast(pa.timestamp("us", "UTC"))
+    return texts.cast(pa.timestamp("us"))
+
+
+def _decimals_as_floats(array: pa.Array) -> pa.Array:
+    """Arrow's own cast can be a bit off. Dividing two exact floats, or parsing text, rounds correctly."""
+    if pa.types.is_decimal128(array.type) and 0 <= array.type.scale <= 22:
+        digits = array.view(pa.decimal128(38, 0))
+        if all(abs(extreme) <= 2**53 for extreme in pc.min_max(digits).as_py().values()):
+            low_words = np.frombuffer(array.buffers()[1], np.int64)[2 * array.offset :: 2][: len(array)]
+            nulls = array.is_null().to_numpy(zero_copy_only=False)
+            return pa.array(low_words / float(10**array.type.scale), mask=nulls)
+    return array.cast(pa.large_string()).cast(pa.float64())
+
+
+def _wide_integers(values: list[Any]) -> pa.Array:
+    widest = max((value for value in values if value is not None), key=abs)
+    if abs(widest) >= 10**76:
+        raise ValueError(f"{widest} has more than the 76 digits that a column can hold")
+    arrow_type = pa.decimal128(38, 0) if abs(widest) < 10**38 else pa.decimal256(76, 0)
+    return pa.array([None if value is None else Decimal(value) for value in values], arrow_type)

@@ -1,0 +1,183 @@
+"""Reads a pandas or Arrow column as one Arrow array of canonical values."""
+
+from __future__ import annotations
+
+import uuid
+from datetime import date
+from decimal import Decimal
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .arrays import cast_column, checked_timestamps, map_distinct, to_array, to_list
+from .casts import converter
+from .keys import EXACT_FLOAT_LIMIT, key_converter, key_type_of
+from .scalars import plain, type_of
+from .types import INTEGER, OTHER, TIMESTAMP, UNKNOWN, UUID, ColumnType, Kind, widen
+
+Typed = tuple[pa.Array, ColumnType]
+
+_MICROS_PER = {"s": 1_000_000, "ms": 1000, "us": 1}
+
+
+def read_column(column: Any) -> Typed:
+    """The column's canonical values, and the type that `widen` over them gives."""
+    values = _arrow_or_objects(column)
+    if not isinstance(values, list):
+        return _read_arrow(values)
+    column_type = reduce(widen, _types_in(values), UNKNOWN)
+    if column_type == OTHER:
+        raise _unsupported(next(value for value in values if type_of(value) == OTHER))
+    return to_array(list(map(converter(column_type), values)), column_type), column_type
+
+
+def read_key_column(column: Any, known: ColumnType) -> Typed:
+    """The column as keys of the known type, or else of its first key's type."""
+    values = _arrow_or_objects(column)
+    if isinstance(values, list):
+        if known == UNKNOWN:
+            known = key_type_of(next((value for value in values if plain(value) is not None), None))
+        return to_array(list(map(key_converter(known), values)), known), known
+    array, found = _read_arrow(values)
+    if known == UNKNOWN and found != UNKNOWN:
+        first = array[pc.index(array.is_valid(), True).as_py()].as_py()
+        known = key_type_of(first) if found.kind in (Kind.FLOAT, Kind.DECIMAL) else found
+    if _casts_without_loss(array, found, known):
+        return cast_column(array, found, INTEGER if known.kind is Kind.INTEGER else known), known
+    return map_distinct(array, key_converter(known), found, known), known
+
+
+def read_micros(column: Any) -> pa.Array:
+    """Timestamps as microseconds since 1970 UTC. Nulls stay null."""
+    values = _arrow_or_objects(column)
+    if isinstance(values, list):
+        timestamps = to_array(list(map(converter(TIMESTAMP), values)), TIMESTAMP)
+    else:
+        timestamps = cast_column(*_read_arrow(values), TIMESTAMP)
+    return timestamps.view(pa.int64())
+
+
+def _casts_without_loss(array: pa.Array, found: ColumnType, known: ColumnType) -> bool:
+    match found.kind, known.kind:
+        case (Kind.INTEGER, Kind.INTEGER):
+            return bool(array.type == pa.int64())
+        case (Kind.FLOAT, Kind.INTEGER):
+            exact = pc.and_(
+                pc.equal(pc.floor(array), array), pc.less(pc.abs(array), float(EXACT_FLOAT_LIMIT))
+            )
+            return bool(pc.all(exact).as_py())
+        case (Kind.INTEGER | Kind.UUID, Kind.TEXT):
+            return True
+    return found == known
+
+
+def _types_in(values: list[Any]) -> list[ColumnType]:
+    """The values' types, in order of first appearance."""
+    # Raw classes cannot tell NaN from a float, and canonical ones cannot tell a UUID from text.
+    classes = zip(map(type, values), map(type, map(plain, values)), strict=True)
+    return [type_of(value) for value in dict(zip(classes, values, strict=True)).values()]
+
+
+def _arrow_or_objects(column: Any) -> pa.Array | list[Any]:
+    """One Arrow array where that keeps each value as it is, or else the Python objects."""
+    if isinstance(column, pa.ChunkedArray):
+        return _contiguous(column)
+    if isinstance(column, pa.Array):
+        return column
+    if column.dtype.name == "category":
+        codes, used = column.factorize()
+        categories = _arrow_or_objects(used.astype(column.dtype.categories.dtype))
+        if isinstance(categories, list):
+            return [None if code < 0 else categories[code] for code in codes.tolist()]
+        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), categories)
+    if column.dtype != object:
+        try:
+            return _arrow_or_objects(pa.array(column, from_pandas=True))
+        except (pa.ArrowException, TypeError):
+            pass  # sparse, complex or long double
+    objects = np.asarray(column, dtype=object)
+    classes = set(map(type, objects)) - {type(None)}
+    if classes <= {str, float} or classes in ({int}, {bool}, {date}, {Decimal}):
+        try:
+            array = pa.array(objects, pa.large_string() if str in classes else None, from_pandas=True)
+            return _arrow_or_objects(array)
+        except (pa.ArrowException, OverflowError, TypeError):
+            pass  # text beside floats other than NaN, or numbers that Arrow cannot hold
+    return list(objects)
+
+
+def _contiguous(column: pa.ChunkedArray) -> pa.Array:
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    if column.type == pa.string() and column.nbytes >= 2**31:
+        column = column.cast(pa.large_string())
+    if pa.types.is_dictionary(column.type) and column.num_chunks:  # merged ones may outgrow their indices
+        return _contiguous(pa.chunked_array([_decoded(chunk) for chunk in column.chunks]))
+    return column.combine_chunks()
+
+
+def _decoded(array: pa.Array) -> pa.Array:
+    """The same values, in a layout that every kernel takes."""
+    if pa.types.is_dictionary(array.type):
+        return _decoded(array.dictionary).take(array.indices)
+    if pa.types.is_run_end_encoded(array.type):
+        return pc.run_end_decode(array)
+    return array.cast(pa.large_string()) if pa.types.is_string_view(array.type) else array
+
+
+def _read_arrow(array: pa.Array) -> Typed:
+    array = _decoded(array)
+    kind = ColumnType.from_arrow(array.type).kind
+    if array.null_count < len(array):
+        array = _canonical(array, kind)
+    if array.null_count == len(array):
+        return pa.nulls(len(array)), UNKNOWN
+    return array, ColumnType(kind)
+
+
+def _canonical(array: pa.Array, kind: Kind) -> pa.Array:
+    match kind:
+        case Kind.OTHER:
+            raise _unsupported(array.drop_null()[0].as_py())
+        case Kind.BOOLEAN:
+            return getattr(array, "storage", array).cast(pa.bool_())
+        case Kind.INTEGER:
+            try:
+                return array.cast(pa.int64())
+            except pa.ArrowInvalid:
+                return array.cast(pa.decimal128(38, 0))
+        case Kind.FLOAT:
+            floats = array.cast(pa.float64())
+            nans = pc.is_nan(floats)
+            return pc.if_else(nans, None, floats) if nans.true_count else floats
+        case Kind.DECIMAL if array.type.bit_width < 128:
+            return array.cast(pa.decimal128(array.type.precision, array.type.scale))
+        case Kind.UUID:
+            return map_distinct(array.storage, lambda raw: str(uuid.UUID(bytes=raw)), OTHER, UUID)
+        case Kind.TIMESTAMP:
+            return _timestamps(array.view(pa.int64()), array.type.unit)
+        case Kind.DATE:
+            dates = array.cast(pa.date32(), safe=False)
+            extremes = pa.array(pc.min_max(dates.view(pa.int32())).as_py().values(), pa.int64())
+            _timestamps(pc.multiply(extremes, 86_400), "s")
+            return dates
+    return array
+
+
+def _timestamps(ticks: pa.Array, unit: str) -> pa.Array:
+    if unit == "ns":  # Arrow's cast rounds towards 1970, not down
+        nulls = ticks.is_null().to_numpy(zero_copy_only=False) if ticks.null_count else None
+        nanos = (ticks.fill_null(0) if ticks.null_count else ticks).to_numpy()
+        return pa.array(nanos // 1000, mask=nulls).view(pa.timestamp("us"))
+    try:
+        return checked_timestamps(ticks if unit == "us" else pc.multiply_checked(ticks, _MICROS_PER[unit]))
+    except pa.ArrowInvalid:
+        farthest = max(to_list(ticks.drop_null(), INTEGER), key=abs)
+        raise ValueError(f"{farthest} {unit} since 1970 is outside the years 1 to 9999") from None
+
+
+def _unsupported(value: object) -> ValueError:
+    return ValueError(f"{value!r} is not a boolean, a number, text, a UUID, a timestamp or a date")
