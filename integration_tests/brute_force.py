@@ -143,13 +143,15 @@ class History(Table):
 
     def __init__(self, meta, rows=(), sql=None, *, ties="value"):
         self.ties = ties
+        self.seen = set()
         rows = sorted(rows, key=lambda row: nulls_lowest(row[meta["timestamp_column"]]))
         super().__init__(meta, rows, sql)
 
     def add(self, row):
-        event_id = self.event_id(row)
-        if event_id is None or event_id not in map(self.event_id, self.rows.get(self.key(row), [])):
+        if self.event_id(row) is None or (self.key(row), self.event_id(row)) not in self.seen:
             super().add(row)
+        if self.time(row) is not None:
+            self.seen.add((self.key(row), self.event_id(row)))
 
     def features(self):
         """Each output's name and definition, with one window each."""

@@ -62,9 +62,7 @@ class Project:
 
     def load(self, name: str, columns: dict[str, str], rows) -> None:
         """Create or replace a table. `columns` maps names to `ARROW_TYPES`; rows are dicts or tuples."""
-        schema = pa.schema({column: ARROW_TYPES[kind] for column, kind in columns.items()})
-        rows = [row if isinstance(row, dict) else dict(zip(columns, row, strict=True)) for row in rows]
-        self.warehouse.load(name, pa.Table.from_pylist(rows, schema))
+        self.warehouse.load(name, arrow(columns, rows))
 
     def dbt(self, *arguments: str, check: bool = True) -> Run:
         """Run dbt in this process. With `check`, a failure raises `DbtFailed`."""
@@ -86,6 +84,12 @@ class Project:
         """A table's rows in no set order, without the `__f__` columns unless `private`."""
         rows = self.query(f"select * from {self.warehouse.schema}.{table}")
         return [{k: v for k, v in row.items() if private or not k.startswith("__f__")} for row in rows]
+
+
+def arrow(columns: dict[str, str], rows) -> pa.Table:
+    schema = pa.schema({column: ARROW_TYPES[kind] for column, kind in columns.items()})
+    rows = [row if isinstance(row, dict) else dict(zip(columns, row, strict=True)) for row in rows]
+    return pa.Table.from_pylist(rows, schema)
 
 
 def properties(name, meta, tests, config) -> dict:
