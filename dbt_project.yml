@@ -1,0 +1,7 @@
+name: feature_store
+version: "0.1.0"
+require-dbt-version: ">=1.10.0"
+profile: feature_store
+
+flags:
+  send_anonymous_usage_stats: false

@@ -1,0 +1,11 @@
+{% macro aggregation__min() %}
+  {% do return({'reads': ['value'], 'numeric': false, 'value': feature_store.min_value, 'state': feature_store.min_state}) %}
+{% endmacro %}
+
+{% macro min_value(frame) %}
+  {% do return(feature_store.fold(frame, 'min', frame.value)) %}
+{% endmacro %}
+
+{% macro min_state(frame) %}
+  {% do return({'parts': ['min({})'.format(frame.value)]}) %}
+{% endmacro %}

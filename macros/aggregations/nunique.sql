@@ -1,0 +1,35 @@
+{% macro aggregation__nunique() %}
+  {% do return({'reads': ['value'], 'numeric': true, 'value': feature_store.nunique_value, 'state': feature_store.tally_state}) %}
+{% endmacro %}
+
+{#
+  A value's events form runs, broken by gaps longer than the window. The value is in the window while one of its
+  runs is open, or if a run's last event is in the window; never both. So it takes only sums of marks.
+#}
+{% macro nunique_value(frame) %}
+  {% set by_value = feature_store.over_key(frame, '__f__time', [frame.value]) %}
+  {% set previous = feature_store.timeline_column(frame, 'mark', 'previous', 'lag(__f__time)' ~ by_value) %}
+  {% if frame.width is none %}
+    {% do feature_store.keep_moment(frame, 'min', frame.value, [frame.value]) %}
+    {% do return(feature_store.running(frame, 'frame', 'count', 'case when {} is null then {} end'.format(previous, frame.value))) %}
+  {% endif %}
+
+  {% set following = feature_store.timeline_column(frame, 'mark', 'next', 'lead(__f__time)' ~ by_value) %}
+  {% set mark = 'case when {} is null or {} <= {} then 0 else 1 end' %}
+  {% set opens = feature_store.timeline_column(frame, 'pick', 'opens', mark.format(frame.value, '__f__time - ' ~ previous, frame.width)) %}
+  {% set closes = feature_store.timeline_column(frame, 'pick', 'closes', mark.format(frame.value, following ~ ' - __f__time', frame.width)) %}
+  {% do return('cast({} + {} as {})'.format(
+    feature_store.running(frame, 'frame', 'sum', opens ~ ' - ' ~ closes), feature_store.fold(frame, 'sum', closes), dbt.type_bigint()
+  )) %}
+{% endmacro %}
+
+{# The distinct values, and how often each occurs. #}
+{% macro tally_state(frame) %}
+  {% set groups = frame.key_columns + [frame.value] %}
+  {% do return({
+    'rows': feature_store.select_sql(groups + ['count(*) as tally'], frame.events, [
+      'where {} is not null'.format(frame.value), 'group by ' ~ groups | join(', ')
+    ]),
+    'parts': [feature_store.ordered_array(frame.value, frame.value), feature_store.ordered_array('tally', frame.value)]
+  }) %}
+{% endmacro %}

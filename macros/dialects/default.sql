@@ -1,0 +1,73 @@
+{# Standard SQL, and dbt's cross-database macros where warehouses share no spelling. #}
+
+{% macro default__to_micros(timestamp) %}
+  {% set epoch = "cast('1970-01-01 00:00:00' as " ~ dbt.type_timestamp() ~ ')' %}
+  {% set moment = 'cast(' ~ timestamp ~ ' as ' ~ dbt.type_timestamp() ~ ')' %}
+  {% do return('cast(' ~ dbt.datediff(epoch, moment, 'microsecond') | trim ~ ' as ' ~ dbt.type_bigint() ~ ')') %}
+{% endmacro %}
+
+{% macro default__from_micros(micros) %}
+  {% set epoch = "cast('1970-01-01 00:00:00' as " ~ dbt.type_timestamp() ~ ')' %}
+  {% do return(dbt.dateadd('microsecond', micros, epoch) | trim) %}
+{% endmacro %}
+
+{% macro default__to_double(number) %}
+  {% do return('cast(' ~ number ~ ' as double precision)') %}
+{% endmacro %}
+
+{# Standard SQL cannot ask for a value's type. This is right wherever integers divide as doubles. #}
+{% macro default__widen_number(value) %}
+  {% do return(value) %}
+{% endmacro %}
+
+{% macro default__nan_to_null(number) %}
+  {% do return("case when lower(cast({0} as {1})) not in ('nan', '-nan') then {0} end".format(number, dbt.type_string())) %}
+{% endmacro %}
+
+{# Right where NaN differs from itself and text is binary, as the standards have them. #}
+{% macro default__clean_value(value) %}
+  {% do return('case when {0} = {0} then {0} end'.format(value)) %}
+{% endmacro %}
+
+{% macro default__clean_columns(names) %}
+  {% set columns = [] %}
+  {% for name in names %}
+    {% do columns.append(feature_store.clean_value(name) ~ ' as ' ~ name) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+{% macro default__utc_columns(names, timestamp) %}
+  {% set utc = feature_store.from_micros(feature_store.to_micros(timestamp)) %}
+  {% do return(names | reject('eq', timestamp) | list + [utc ~ ' as ' ~ timestamp]) %}
+{% endmacro %}
+
+{% macro default__ordered_array(value, position) %}
+  {% do return('array_agg(' ~ value ~ ' order by ' ~ position ~ ')') %}
+{% endmacro %}
+
+{# Ten digits of an MD5, read through `ascii` because no way to parse hexadecimal is common. #}
+{% macro default__row_checksum(columns) %}
+  {% set fields = [] %}
+  {% for name in columns %}
+    {% do fields.append('coalesce(' ~ dbt.hash(name) | trim ~ ", '-')") %}
+  {% endfor %}
+  {% set digest = dbt.hash(dbt.concat(fields) | trim) | trim %}
+  {% set digits = [] %}
+  {% for place in range(10) %}
+    {% do digits.append('mod(ascii(substr({}, {}, 1)), 39) * cast({} as {})'.format(digest, place + 1, 16 ** place, dbt.type_bigint())) %}
+  {% endfor %}
+  {% do return('cast(' ~ digits | join(' + ') ~ ' as decimal(28, 0))') %}
+{% endmacro %}
+
+{% macro default__moving_frame(width, wanted) %}
+  {% do return(none) %}
+{% endmacro %}
+
+{% macro default__asof_join() %}
+  {% do return(none) %}
+{% endmacro %}
+
+{% macro default__as_inlined() %}
+  {% do return('as') %}
+{% endmacro %}

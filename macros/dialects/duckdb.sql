@@ -1,0 +1,72 @@
+{% macro duckdb__to_micros(timestamp) %}
+  {% do return('epoch_us(' ~ timestamp ~ ')') %}
+{% endmacro %}
+
+{% macro duckdb__from_micros(micros) %}
+  {% do return('make_timestamp(' ~ micros ~ ')') %}
+{% endmacro %}
+
+{% macro duckdb__to_double(number) %}
+  {% do return('cast(' ~ number ~ ' as double)') %}
+{% endmacro %}
+
+{% macro duckdb__widen_number(value) %}
+  {% do return(feature_store.duckdb_convert_if(value, '[A-Z]*INT(EGER)?|FLOAT|DECIMAL.*[)]', 'try_cast(' ~ value ~ ' as double)')) %}
+{% endmacro %}
+
+{% macro duckdb__nan_to_null(number) %}
+  {% do return('case when not isnan({0}) then {0} end'.format(number)) %}
+{% endmacro %}
+
+{% macro duckdb__clean_value(value) %}
+  {% set not_nan = "if(typeof({0}) in ('FLOAT', 'DOUBLE') and isnan(try_cast({0} as double)), null, {0})".format(value) %}
+  {% do return(feature_store.duckdb_convert_if(value, 'VARCHAR|ENUM.*[)]', 'cast(' ~ value ~ ' as varchar)', not_nan, ' collate "binary"')) %}
+{% endmacro %}
+
+{% macro duckdb__clean_columns(names) %}
+  {% do return([feature_store.duckdb__clean_value('columns(*)')]) %}
+{% endmacro %}
+
+{# Zoned columns all become naive, or comparing one with the timestamp would use the connection's zone. #}
+{% macro duckdb__utc_columns(names, timestamp) %}
+  {% set others = 'columns(* exclude (' ~ timestamp ~ '))' %}
+  {% set naive = 'make_timestamp(epoch_us(try_cast(' ~ others ~ ' as timestamptz)))' %}
+  {% do return([
+    'make_timestamp(' ~ feature_store.duckdb__to_micros(timestamp) ~ ') as ' ~ timestamp,
+    feature_store.duckdb_convert_if(others, 'TIMESTAMP WITH TIME ZONE', naive)
+  ]) %}
+{% endmacro %}
+
+{# 128-bit numbers hash as the xor of their halves, which makes 0 and -1 alike; their text does not. #}
+{% macro duckdb__row_checksum(columns) %}
+  {% set hashes = [] %}
+  {% for name in columns %}
+    {% do hashes.append("if(typeof({0}) similar to '.*(HUGEINT|UUID|DECIMAL.(19|[23][0-9]),).*', hash(cast({0} as varchar)), hash({0}))".format(name)) %}
+  {% endfor %}
+  {% do return('cast(hash(hash(' ~ hashes | join(', ') ~ ')) >> 1 as bigint)') %}
+{% endmacro %}
+
+{# Frames run on segment trees, so they cost log(window) a row, and next to nothing when they are empty. #}
+{% macro duckdb__moving_frame(width, wanted) %}
+  {% set start = 'if({}, {}, 0)'.format(wanted, width) if wanted else width %}
+  {% do return('range between ' ~ start ~ ' preceding and current row') %}
+{% endmacro %}
+
+{% macro duckdb__asof_join() %}
+  {% do return('asof join') %}
+{% endmacro %}
+
+{% macro duckdb__as_inlined() %}
+  {% do return('as not materialized') %}
+{% endmacro %}
+
+{#
+  `converted` if the type of `value` matches `types`, else `otherwise`, each with a type of its own. A CASE
+  must have one type, but a struct's field can be chosen while the query is bound. So the SQL is right for
+  any column, and the same whether or not its table exists yet.
+#}
+{% macro duckdb_convert_if(value, types, converted, otherwise=none, suffix='') %}
+  {# In a list, even an untyped null has a type by then; the two dots match the list's brackets. #}
+  {% set matches = "typeof([{}]) similar to '({})..'".format(value, types) %}
+  {% do return("struct_extract(struct_pack(yes := if({0}, {1}, null){2}, no := {3}), if({0}, 'yes', 'no'))".format(matches, converted, suffix, otherwise or value)) %}
+{% endmacro %}

@@ -1,0 +1,67 @@
+{# What differs between warehouses. Each has a version in default.sql; a warehouse's file overrides some. #}
+
+{# A timestamp, with or without a zone, or a date, as microseconds since 1970 UTC. #}
+{% macro to_micros(timestamp) %}
+  {% do return(adapter.dispatch('to_micros', 'feature_store')(timestamp)) %}
+{% endmacro %}
+
+{# Microseconds since 1970 as a naive UTC timestamp. #}
+{% macro from_micros(micros) %}
+  {% do return(adapter.dispatch('from_micros', 'feature_store')(micros)) %}
+{% endmacro %}
+
+{% macro to_double(number) %}
+  {% do return(adapter.dispatch('to_double', 'feature_store')(number)) %}
+{% endmacro %}
+
+{# A value of any type: a number becomes a double, and anything else stays as it is. #}
+{% macro widen_number(value) %}
+  {% do return(adapter.dispatch('widen_number', 'feature_store')(value)) %}
+{% endmacro %}
+
+{% macro nan_to_null(number) %}
+  {% do return(adapter.dispatch('nan_to_null', 'feature_store')(number)) %}
+{% endmacro %}
+
+{# A value of any type: NaN becomes null, and text compares by code point. #}
+{% macro clean_value(value) %}
+  {% do return(adapter.dispatch('clean_value', 'feature_store')(value)) %}
+{% endmacro %}
+
+{# Select-list items that give at least the columns `names`, cleaned, under their own names. #}
+{% macro clean_columns(names) %}
+  {% do return(adapter.dispatch('clean_columns', 'feature_store')(names)) %}
+{% endmacro %}
+
+{# The same, as a user's SQL sees them: `timestamp`, which is one of `names`, is naive UTC. #}
+{% macro utc_columns(names, timestamp) %}
+  {% do return(adapter.dispatch('utc_columns', 'feature_store')(names, timestamp)) %}
+{% endmacro %}
+
+{# An aggregate: the values, nulls included, in an array ordered by the unique column `position`. #}
+{% macro ordered_array(value, position) %}
+  {% do return(adapter.dispatch('ordered_array', 'feature_store')(value, position)) %}
+{% endmacro %}
+
+{# A number that stands for the values of `columns`, and that can be summed over any number of rows. #}
+{% macro row_checksum(columns) %}
+  {% do return(adapter.dispatch('row_checksum', 'feature_store')(columns)) %}
+{% endmacro %}
+
+{#
+  A RANGE frame over the last `width` microseconds, or none where such a frame costs rows times window.
+  Only rows where `wanted` holds need the right answer; none means all rows.
+#}
+{% macro moving_frame(width, wanted) %}
+  {% do return(adapter.dispatch('moving_frame', 'feature_store')(width, wanted)) %}
+{% endmacro %}
+
+{# The keyword of a join to the nearest earlier row, or none where there is no such join. #}
+{% macro asof_join() %}
+  {% do return(adapter.dispatch('asof_join', 'feature_store')()) %}
+{% endmacro %}
+
+{# What follows a CTE's name to have it computed anew for each reader, rather than stored. #}
+{% macro as_inlined() %}
+  {% do return(adapter.dispatch('as_inlined', 'feature_store')()) %}
+{% endmacro %}

@@ -1,0 +1,54 @@
+{#
+  Every plan works on rows with private names: the table's `key_columns`, `__f__time` in microseconds, `__f__id`
+  and `__f__created` if it has them, and inputs `__f__in_*`. Values are clean, and no key or time is null.
+#}
+
+{% macro row_columns(table, inputs) %}
+  {% do return(table.key_columns + ['__f__time'] + (['__f__id'] if table.event_id_column else [])
+    + (['__f__created'] if table.created_column else []) + inputs | list) %}
+{% endmacro %}
+
+{# CTEs that end in `name`: the rows of `source`, where `inputs` maps input columns to their SQL. #}
+{% macro read_rows(name, table, source, inputs, condition=none) %}
+  {% set columns = feature_store.row_columns(table, inputs) %}
+  {% set values = table.entity_columns + [feature_store.to_micros(table.timestamp_column)]
+    + ([table.event_id_column] if table.event_id_column else [])
+    + ([feature_store.to_micros(table.created_column)] if table.created_column else []) + inputs.values() | list %}
+  {% set present = feature_store.format_each('{} is not null', table.key_columns + ['__f__time']) %}
+  {% do return([
+    feature_store.cte(name ~ '_read', feature_store.select_sql(feature_store.format_each('{} as {}', values, columns), source, [condition and 'where ' ~ condition]), inlined=true),
+    feature_store.cte(name ~ '_clean', feature_store.select_sql(feature_store.clean_columns(columns), name ~ '_read'), inlined=true),
+    feature_store.cte(name, feature_store.select_sql(['*'], name ~ '_clean', ['where ' ~ present | join(' and ')]), inlined=true)
+  ]) %}
+{% endmacro %}
+
+{# The events that a built history table keeps. Naming its stamp fails on one built from other definitions. #}
+{% macro stored_events(name, table, relation, features) %}
+  {% set inputs = feature_store.feature_inputs(features) | list %}
+  {% do return(feature_store.read_rows(name, table, relation, dict(zip(inputs, inputs)), table.stamp ~ ' is null')) %}
+{% endmacro %}
+
+{# A plain table's listed columns become the inputs `__f__in_0`, `__f__in_1` and so on. #}
+{% macro plain_inputs(table) %}
+  {% do return(dict(zip(feature_store.format_each('__f__in_{}', range(table.columns | length)), table.columns))) %}
+{% endmacro %}
+
+{# The events of a history table's parent, with retries dropped. #}
+{% macro source_events(name, table) %}
+  {% set select, inputs = feature_store.select_sql, feature_store.feature_inputs(table.features) %}
+  {% set ctes = [
+    feature_store.cte('__f__source_clean', select(feature_store.clean_columns(table.named_columns), table.relation), inlined=true),
+    feature_store.cte('__f__source', select(feature_store.utc_columns(table.named_columns, table.timestamp_column), '__f__source_clean'), inlined=true)
+  ] %}
+  {% if not table.event_id_column %}
+    {% do return(ctes + feature_store.read_rows(name, table, '__f__source', inputs)) %}
+  {% endif %}
+
+  {% set attempt = 'row_number() over (partition by {}, __f__id order by {}) as attempt'.format(
+    table.key_columns | join(', '), feature_store.format_each('{} nulls first', ['__f__time'] + inputs | list) | join(', ')
+  ) %}
+  {% do return(ctes + feature_store.read_rows('__f__received', table, '__f__source', inputs) + [
+    feature_store.cte('__f__attempts', select(['*', attempt], '__f__received')),
+    feature_store.cte(name, select(feature_store.row_columns(table, inputs), '__f__attempts', ['where attempt = 1 or __f__id is null']))
+  ]) %}
+{% endmacro %}

@@ -1,0 +1,38 @@
+{% macro is_relation(value) %}
+  {% do return(value is not string and value.is_cte is defined) %}
+{% endmacro %}
+
+{# Microbatch and --sample filter a relation by event time, which would cut windows short. #}
+{% macro whole_relation(relation) %}
+  {% do return(relation if relation is string else relation.replace(event_time_filter=none)) %}
+{% endmacro %}
+
+{#
+  A relation's column names, or none if they cannot be trusted: a parent is only sure to be up to date while dbt
+  builds. They serve to word errors, and never shape the SQL.
+#}
+{% macro known_columns(relation, node) %}
+  {% set current = flags.WHICH in ['run', 'build', 'retry'] or node.is_source %}
+  {% if not current or relation is string or relation.is_cte or not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+    {% do return(none) %}
+  {% endif %}
+  {% do return(adapter.get_columns_in_relation(relation.replace(limit=none, event_time_filter=none)) | map(attribute='name') | map('lower') | list or none) %}
+{% endmacro %}
+
+{% macro check_known(place, names, table_name, known) %}
+  {% for name in (names if known else []) if feature_store.bare_name(name) not in known %}
+    {# Some adapters list a struct's fields in place of the struct. #}
+    {% if ('\n' ~ feature_store.bare_name(name) ~ '.') not in '\n' ~ known | join('\n') %}
+      {% do feature_store.refuse(place, "{} has no column '{}'; use one of {}".format(table_name, name, known | join(', '))) %}
+    {% endif %}
+  {% endfor %}
+{% endmacro %}
+
+{# Checks that a table given as an argument is up to date and has the columns `names`. #}
+{% macro check_columns(table, names) %}
+  {% set known = feature_store.known_columns(table.relation, table.node) %}
+  {% if known and table.features and table.stamp not in known %}
+    {% do feature_store.refuse(table.place, 'it was built from older definitions, or not by windowed_aggregate; run `dbt run --select {}` first'.format(table.name)) %}
+  {% endif %}
+  {% do feature_store.check_known(model.name, names, table.name, known) %}
+{% endmacro %}
