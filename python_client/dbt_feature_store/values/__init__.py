@@ -1,6 +1,6 @@
 """Typed values: what a column holds, and how any input becomes that, one value or one column at a time."""
 
-from .arrays import cast_column, map_distinct, to_array, to_list
+from .arrays import cast_column, checked_timestamps, map_distinct, to_array, to_list, without_nans
 from .casts import converter
 from .columns import read_column, read_key_column, read_micros
 from .keys import key_converter, key_type_of
@@ -36,6 +36,7 @@ __all__ = [
     "ColumnType",
     "Kind",
     "cast_column",
+    "checked_timestamps",
     "converter",
     "from_micros",
     "key_converter",
@@ -50,4 +51,5 @@ __all__ = [
     "to_micros",
     "type_of",
     "widen",
+    "without_nans",
 ]

@@ -62,6 +62,11 @@ def cast_column(array: pa.Array, from_type: ColumnType, to_type: ColumnType) -> 
     return map_distinct(array, converter(to_type), from_type, to_type)
 
 
+def without_nans(floats: pa.Array) -> pa.Array:
+    nans = pc.is_nan(floats)
+    return pc.if_else(nans, None, floats) if nans.true_count else floats
+
+
 def checked_timestamps(micros: pa.Array) -> pa.Array:
     """Microseconds as timestamps, refusing those that no datetime can hold."""
     for extreme in pc.min_max(micros).as_py().values():

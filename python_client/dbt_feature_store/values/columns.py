@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .arrays import cast_column, checked_timestamps, map_distinct, to_array, to_list
+from .arrays import cast_column, checked_timestamps, map_distinct, to_array, to_list, without_nans
 from .casts import converter
 from .keys import EXACT_FLOAT_LIMIT, key_converter, key_type_of
 from .scalars import plain, type_of
@@ -150,9 +150,7 @@ def _canonical(array: pa.Array, kind: Kind) -> pa.Array:
             except pa.ArrowInvalid:
                 return array.cast(pa.decimal128(38, 0))
         case Kind.FLOAT:
-            floats = array.cast(pa.float64())
-            nans = pc.is_nan(floats)
-            return pc.if_else(nans, None, floats) if nans.true_count else floats
+            return without_nans(array.cast(pa.float64()))
         case Kind.DECIMAL if array.type.bit_width < 128:
             return array.cast(pa.decimal128(array.type.precision, array.type.scale))
         case Kind.UUID:

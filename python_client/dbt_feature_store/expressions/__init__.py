@@ -1,0 +1,11 @@
+"""The user's SQL, and row-wise pandas filters, evaluated in Python.
+
+`parsing` and `tracing` make a `tree`. Given its columns' types, `functions` turn the tree into typed `terms`,
+which `rows` writes as Python source and `columns` evaluates over Arrow arrays.
+"""
+
+from .expression import Bound, Expression
+from .names import identifier, resolve_name
+from .tracing import trace
+
+__all__ = ["Bound", "Expression", "identifier", "resolve_name", "trace"]

@@ -1,0 +1,7 @@
+"""Every operator and function: the type that it has in each warehouse, and the value that it gives."""
+
+from . import arithmetic, casts, conditions, dates, frames, maths, text  # noqa: F401 (they register functions)
+from .conditions import nan_as_null
+from .registry import FUNCTIONS, bind, check
+
+__all__ = ["FUNCTIONS", "bind", "check", "nan_as_null"]

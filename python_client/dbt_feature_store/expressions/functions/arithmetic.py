@@ -1,0 +1,152 @@
+"""The arithmetic operators on numbers."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import operator
+from functools import partial
+from typing import Any, NoReturn
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...values import DECIMAL, FLOAT, INTEGER, ColumnType, Kind, cast_column, converter
+from ..terms import INTERVAL, NULL, Term, apply
+from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
+from .casts import EXACT, cast
+from .coercion import BIGINT, coerced, operand_type
+from .dates import date_arithmetic
+from .decimals import decimal_arithmetic
+from .registry import NUMBERS, expect, function
+
+_CHECKED_KERNELS = {"+": pc.add_checked, "-": pc.subtract_checked, "*": pc.multiply_checked}
+_FLOAT_KERNELS = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
+_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+
+def arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
+    if Kind.UNKNOWN in (left.kind, right.kind):
+        return NULL
+    if any(term.kind in (Kind.DATE, Kind.TIMESTAMP) or term.type == INTERVAL for term in (left, right)):
+        return date_arithmetic(name, dialect, left, right)
+    for term in (left, right):
+        expect(term, "a number", *NUMBERS)
+    to = _working_type(name, dialect, operand_type(dialect, [left, right]))
+    if to.kind is Kind.DECIMAL:
+        if name == "//":
+            return cast(dialect, apply(EXACT.divide_int, [left, right], DECIMAL), BIGINT)
+        return decimal_arithmetic(name, dialect, left, right)
+    if to.kind is Kind.INTEGER:
+        return within(integer_arithmetic(name, left, right), to)
+    result = float_arithmetic(name, dialect, coerced(dialect, left, to), coerced(dialect, right, to))
+    return as_single(dialect, result) if to.bits else result
+
+
+for _name in ("+", "-", "*", "/", "%", "//"):
+    function(_name)(partial(arithmetic, _name))
+function("mod")(partial(arithmetic, "%"))
+
+
+def _working_type(name: str, dialect: Dialect, common: ColumnType) -> ColumnType:
+    if dialect is DUCKDB and common.kind is not Kind.FLOAT:
+        return FLOAT if name == "/" or (name == "//" and common.kind is Kind.DECIMAL) else common
+    if dialect is SPARK and common.kind is not Kind.DECIMAL and name in ("/", "//"):
+        return BIGINT if name == "//" and common.kind is Kind.INTEGER else FLOAT
+    return common
+
+
+def integer_arithmetic(name: str, left: Term, right: Term) -> Term:
+    if name in _CHECKED_KERNELS:
+        return apply(f"{{0}} {name} {{1}}", [left, right], INTEGER, _CHECKED_KERNELS[name])
+    # SQL rounds a quotient towards zero, and Python rounds it down.
+    if name == "%":
+        template = "({0} % abs({1}) if {0} >= 0 else -(-{0} % abs({1})))"
+        kernel = lambda x, y: pc.subtract(x, pc.multiply(pc.divide_checked(x, y), y))  # noqa: E731
+    else:
+        template, kernel = "({0} // {1} if ({0} < 0) == ({1} < 0) else -(-{0} // {1}))", pc.divide_checked
+    return apply(template + " if {1} else {2}({0})", [left, right], INTEGER, kernel, helpers=[_by_zero])
+
+
+def within(term: Term, to: ColumnType) -> Term:
+    """An integer that must fit a type."""
+    if not to.bits:
+        return term
+    template = "{0} if {1} <= {0} <= {2} else {3}({0})"
+    return apply(
+        template,
+        [term],
+        to,
+        partial(cast_column, from_type=INTEGER, to_type=to),
+        helpers=[*to.bounds, converter(to)],
+    )
+
+
+def float_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
+    build = partial(apply, args=[left, right], result=FLOAT, may_be_nan=True)
+    if name == "%":
+        return build(lambda x, y: _remainder(x, y) if y or dialect is DUCKDB else _by_zero(x))
+    if dialect is POSTGRES:
+        kernel = _FLOAT_KERNELS.get(name, pc.divide_checked)
+        return build(
+            partial(_without_overflow, _OPERATORS[name]), kernel=lambda x, y: _if_finite(kernel(x, y))
+        )
+    if name in _FLOAT_KERNELS:
+        return build(f"{{0}} {name} {{1}}", kernel=_FLOAT_KERNELS[name])
+    if name == "/" and dialect is DUCKDB:
+        return build(
+            "{0} / {1} if {1} else {0} * {2}({3}, {1})", kernel=pc.divide, helpers=[math.copysign, math.inf]
+        )
+    return build("{0} / {1} if {1} else {2}({0})", kernel=pc.divide_checked, helpers=[_by_zero])
+
+
+def as_single(dialect: Dialect, term: Term) -> Term:
+    """Round a double to single precision. For + - * / that equals working in single precision."""
+    single = ColumnType(Kind.FLOAT, 32)
+    if dialect is POSTGRES:  # an overflow is an error there, as in a cast
+        return cast(dialect, term, single)
+    return apply(
+        lambda value: ctypes.c_float(value).value,
+        [term],
+        single,
+        lambda array: array.cast(pa.float32(), safe=False).cast(pa.float64()),
+        may_be_nan=term.may_be_nan,
+    )
+
+
+@function("NEGATE")
+def negate(dialect: Dialect, term: Term) -> Term:
+    if term.type != INTERVAL:
+        expect(term, "a number", *NUMBERS)
+    return _keeping_type(term, EXACT.minus if term.kind is Kind.DECIMAL else "-{0}", pc.negate_checked)
+
+
+@function("abs")
+def absolute(dialect: Dialect, term: Term) -> Term:
+    expect(term, "a number", *NUMBERS)
+    return _keeping_type(term, EXACT.abs if term.kind is Kind.DECIMAL else "abs({0})", pc.abs_checked)
+
+
+def _keeping_type(term: Term, row: Any, kernel: Any) -> Term:
+    if term.kind is Kind.INTEGER:
+        return within(apply(row, [term], INTEGER, kernel), term.type)
+    return apply(row, [term], term.type, kernel, may_be_nan=term.may_be_nan)
+
+
+def _by_zero(value: object) -> NoReturn:
+    raise ValueError(f"division by zero, of {value}")
+
+
+def _remainder(left: float, right: float) -> float:
+    return math.fmod(left, right) if right and math.isfinite(left) else math.nan
+
+
+def _without_overflow(operation: Any, left: float, right: float) -> float:
+    result: float = operation(left, right) if left == left else left
+    if math.isinf(result) and math.isfinite(left) and math.isfinite(right):
+        raise OverflowError
+    return result
+
+
+def _if_finite(floats: pa.Array) -> pa.Array | None:
+    return None if pc.is_inf(floats).true_count else floats

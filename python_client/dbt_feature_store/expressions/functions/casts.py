@@ -1,0 +1,138 @@
+"""Casts between types, as each warehouse rounds and formats."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from ...values import DATE, FLOAT, ColumnType, Kind, cast_column, converter
+from ..terms import Constant, Term, apply, constant, is_null
+from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
+from .registry import NUMBERS, described, function, literal_text
+from .text_casts import text_reader
+
+EXACT = Context(prec=200, rounding=ROUND_HALF_UP)  # Python's default keeps only 28 digits
+
+_MOMENTS = (Kind.DATE, Kind.TIMESTAMP)
+_FAMILIES = ((Kind.BOOLEAN, *NUMBERS), _MOMENTS)
+
+
+def cast(dialect: Dialect, term: Term, to: ColumnType, *, or_null: bool = False, zoned: bool = False) -> Term:
+    if is_null(term):
+        return constant(None, to)
+    if term.type == to:
+        return term
+    if _holds_unchanged(to, term.type):
+        return replace(term, type=to)
+    if term.kind is Kind.INTEGER and to == FLOAT:
+        return apply("{0} + 0.0", [term], to, lambda array: array.cast(pa.float64(), safe=False))
+    row = text_reader(dialect, to, zoned) if term.kind is Kind.TEXT else _row_cast(dialect, term, to)
+    # Where the warehouse differs from the common converter, it does so in reading text or in rounding.
+    is_common = row is converter(to) and not term.may_be_nan
+    return apply(
+        _or_null(row) if or_null else row,
+        [term],
+        to,
+        (lambda array: cast_column(array, term.type, to)) if is_common else None,
+        gives_null=or_null,
+        may_be_nan=to.kind is Kind.FLOAT and (term.may_be_nan or term.kind is Kind.TEXT),
+    )
+
+
+@function("CAST")
+def _cast(dialect: Dialect, term: Term, type_name: Term, or_null: bool = False) -> Term:
+    name = literal_text(type_name, "a type")
+    to = ColumnType.from_sql(name, dialect)
+    if to.kind in (Kind.OTHER, Kind.UNKNOWN):
+        raise ValueError(
+            f"Python does not cast to {name}; use a number, text, boolean, date or timestamp type"
+        )
+    if to.kind is Kind.TEXT and "(" in name:
+        raise ValueError(f"Python does not cast to {name}; cast without a length, and use left()")
+    if to.kind is Kind.TIMESTAMP and name not in ("timestamp", "timestamp_ntz"):
+        raise ValueError(f"Python does not cast to {name}; use timestamp, which is in UTC")
+    result = cast(dialect, term, to, or_null=or_null, zoned=dialect is SPARK and name == "timestamp")
+    if isinstance(term, Constant) and term.is_literal and not isinstance(result, Constant):
+        raise ValueError(f"{term.value!r} cannot be converted to {name}")
+    return constant(result.value, to) if isinstance(result, Constant) else result  # no longer a bare literal
+
+
+@function("TRY_CAST", DUCKDB, SPARK)
+def _try_cast(dialect: Dialect, term: Term, type_name: Term) -> Term:
+    return _cast(dialect, term, type_name, or_null=True)
+
+
+@function("date")
+@function("to_date", SPARK)
+def _date(dialect: Dialect, term: Term) -> Term:
+    return cast(dialect, term, DATE)
+
+
+def _holds_unchanged(to: ColumnType, source: ColumnType) -> bool:
+    if to.kind is not source.kind:
+        return (source.kind, to.kind) == (Kind.UUID, Kind.TEXT)
+    if to.kind is Kind.INTEGER and to.bits and source.bits:
+        return to.bounds[0] <= source.bounds[0] and source.bounds[1] <= to.bounds[1]
+    return to == ColumnType(to.kind)
+
+
+def _row_cast(dialect: Dialect, term: Term, to: ColumnType) -> Callable[[Any], Any]:
+    convert = converter(to)
+    if to.kind is Kind.TEXT:
+        if not _has_one_spelling(dialect, term):
+            raise ValueError(
+                f"Python does not write {described(term)} as text; "
+                "first cast it to an integer, or to a decimal with a precision and a scale"
+            )
+        return convert
+    if not any(term.kind in family and to.kind in family for family in _FAMILIES):
+        raise ValueError(
+            f"Python does not cast {described(term)} to {to}; compute it in the model that it reads"
+        )
+    if term.kind is Kind.FLOAT:
+        return _from_float(dialect, term.type, to)
+    if dialect is SPARK and (term.kind, to.kind) == (Kind.DECIMAL, Kind.INTEGER):
+        return lambda value: convert(int(value))
+    return convert
+
+
+def _from_float(dialect: Dialect, source: ColumnType, to: ColumnType) -> Callable[[float], Any]:
+    convert = converter(to)
+    if to.kind is Kind.BOOLEAN:
+        return bool
+    if to.kind is Kind.FLOAT:
+        return lambda value: convert(value) if math.isfinite(value) else value
+
+    def exact(value: float) -> Any:
+        if not math.isfinite(value):
+            raise ValueError(f"{value} cannot be converted to {to}")
+        if to.kind is Kind.INTEGER:
+            return convert(int(value) if dialect is SPARK else value)
+        if dialect is DUCKDB:  # it scales as a float, and then rounds
+            return convert(Decimal(value * 10.0 ** (to.scale or 0)).scaleb(-(to.scale or 0), EXACT))
+        return convert(f"{value:.{6 if source.bits else 15}g}" if dialect is POSTGRES else value)
+
+    return exact
+
+
+def _has_one_spelling(dialect: Dialect, term: Term) -> bool:
+    if term.kind is Kind.FLOAT:
+        return dialect is DUCKDB and not term.type.bits and not term.may_be_nan
+    if term.kind is Kind.DECIMAL:  # without a scale its trailing zeros are unknown
+        return (term.type.precision or 0) > (term.type.scale or 0)
+    return term.kind is not Kind.OTHER
+
+
+def _or_null(row: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def attempt(value: object) -> Any:
+        try:
+            return row(value)
+        except ValueError:
+            return None
+
+    return attempt

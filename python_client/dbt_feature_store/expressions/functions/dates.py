@@ -1,0 +1,235 @@
+"""Dates, timestamps and intervals of fixed length. All are in UTC."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...values import DATE, DECIMAL, FLOAT, INTEGER, TIMESTAMP, Kind, checked_timestamps
+from ..terms import INTERVAL, Term, apply, constant
+from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
+from .casts import EXACT, cast
+from .coercion import BIGINT, INT, coerced, decimal_type
+from .registry import described, expect, function, literal_text
+
+_EPOCH = datetime(1970, 1, 1)
+_LENGTHS = {
+    unit: timedelta(**{f"{unit}s": 1})
+    for unit in ("microsecond", "millisecond", "second", "minute", "hour", "day", "week")
+}
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_SYNONYMS = {"dayofweek": "dow", "dow_iso": "isodow", "dayofweek_iso": "isodow", "dayofyear": "doy"}
+_SYNONYMS |= {"min": "minute", "sec": "second", "dayofmonth": "day", "weekofyear": "week"}
+
+PARTS: dict[str, tuple[str, Any]] = {
+    **{
+        part: (f"{{0}}.{part}", getattr(pc, part))
+        for part in ("year", "month", "day", "hour", "minute", "second")
+    },
+    "quarter": ("({0}.month + 2) // 3", pc.quarter),
+    "week": ("{0}.isocalendar()[1]", pc.iso_week),
+    "doy": ("{0}.timetuple().tm_yday", pc.day_of_year),
+    "dow": ("{0}.isoweekday() % 7", partial(pc.day_of_week, week_start=7)),
+    "isodow": ("{0}.isoweekday()", partial(pc.day_of_week, count_from_zero=False)),
+    "weekday": ("{0}.weekday()", pc.day_of_week),
+}
+_SPARK_DOW = ("{0}.isoweekday() % 7 + 1", partial(pc.day_of_week, week_start=7, count_from_zero=False))
+
+
+def _unit(text: str, *choices: str) -> str:
+    name = text.lower().removesuffix("s")
+    if (unit := _SYNONYMS.get(name, name)) not in choices:
+        raise ValueError(f"Python does not take the unit {text!r} here; use one of {', '.join(choices)}")
+    return unit
+
+
+def _moment(dialect: Dialect, term: Term) -> Term:
+    return coerced(dialect, expect(term, "a timestamp", Kind.TIMESTAMP, Kind.DATE, Kind.TEXT), TIMESTAMP)
+
+
+@function("INTERVAL")
+def _interval(dialect: Dialect, amount: Term, unit: Term) -> Term:
+    text = f"{getattr(amount, 'value', '')} {literal_text(unit, 'a unit')}"
+    # With a unit outside the quotes, warehouses differ on what a fraction means.
+    if not re.fullmatch(r"(\s*[-+]?\d{1,9}\s*[a-zA-Z_]+)+\s*", text):
+        raise ValueError("an interval must be a literal of whole units, as in interval '90 minutes'")
+    try:
+        counts = re.findall(r"([-+]?\d+)\s*([a-zA-Z_]+)", text)
+        length = sum((int(count) * _LENGTHS[_unit(name, *_LENGTHS)] for count, name in counts), timedelta())
+    except OverflowError:
+        raise ValueError(f"the interval {text!r} is too long") from None
+    return constant(length, INTERVAL)
+
+
+def date_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
+    match _role(left), name, _role(right):
+        case (
+            ("interval", "+", "date" | "timestamp") | ("integer", "+", "date") | ("integer", "*", "interval")
+        ):
+            return date_arithmetic(name, dialect, right, left)
+        case ("date", "+" | "-", "integer"):
+            return apply(lambda day, count: _OPERATORS[name](day, timedelta(count)), [left, right], DATE)
+        case ("date", "-", "date") if dialect is not SPARK:
+            return apply(
+                "({0} - {1}).days", [left, right], _integer(dialect), lambda x, y: pc.days_between(y, x)
+            )
+        case ("date", "+" | "-", "interval") if dialect is SPARK:
+            raise ValueError(
+                "the type of a date plus an interval varies on Spark; cast the date to timestamp_ntz"
+            )
+        case ("date" | "timestamp", "+" | "-", "interval"):
+            return shifted(name, _moment(dialect, left), right)
+        case ("date" | "timestamp", "-", "date" | "timestamp"):
+            return elapsed(_moment(dialect, right), _moment(dialect, left))
+        case ("interval", "+" | "-", "interval") | ("interval", "*", "integer"):
+            return apply(_OPERATORS[name], [left, right], INTERVAL)
+    raise ValueError(f"Python does not evaluate {described(left)} {name} {described(right)}; add a cast")
+
+
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+
+
+def _role(term: Term) -> str:
+    return "interval" if term.type == INTERVAL else term.kind.value
+
+
+def _integer(dialect: Dialect) -> Any:
+    return BIGINT if dialect is DUCKDB else INT
+
+
+def shifted(name: str, moment: Term, interval: Term) -> Term:
+    kernel = pc.add_checked if name == "+" else pc.subtract_checked
+    return apply(
+        _OPERATORS[name],
+        [moment, interval],
+        TIMESTAMP,
+        lambda x, y: checked_timestamps(kernel(x, y).view(pa.int64())),
+    )
+
+
+def elapsed(start: Term, end: Term) -> Term:
+    return apply("{0} - {1}", [end, start], INTERVAL, pc.subtract)
+
+
+def _count(interval: Term, length: timedelta) -> Term:
+    """How many whole lengths an interval holds, rounded towards zero."""
+    micros = length // _LENGTHS["microsecond"]
+    template = "{0} // {1} if {0}.days >= 0 else -(-{0} // {1})"
+    return apply(
+        template, [interval], BIGINT, lambda x: pc.divide(x.view(pa.int64()), micros), helpers=[length]
+    )
+
+
+def seconds_in(interval: Term) -> Term:
+    micros = cast(DUCKDB, _count(interval, _LENGTHS["microsecond"]), FLOAT)
+    return apply("{0} / 1e6", [micros], FLOAT, lambda x: pc.divide(x, 1e6))
+
+
+@function("epoch", DUCKDB)
+def _epoch(dialect: Dialect, term: Term) -> Term:
+    return seconds_in(_since_1970(dialect, term))
+
+
+def _since_1970(dialect: Dialect, term: Term) -> Term:
+    return term if term.type == INTERVAL else elapsed(constant(_EPOCH, TIMESTAMP), _moment(dialect, term))
+
+
+def _part(part: str, dialect: Dialect, term: Term) -> Term:
+    if term.type == INTERVAL:
+        raise ValueError(
+            f"warehouses differ on the {part} of an interval; use date_diff or extract(epoch from ...)"
+        )
+    template, kernel = _SPARK_DOW if part == "dow" and dialect is SPARK else PARTS[part]
+    return apply(template, [_moment(dialect, term)], _integer(dialect), kernel)
+
+
+for _name in (
+    "year",
+    "quarter",
+    "month",
+    "day",
+    "hour",
+    "minute",
+    "second",
+    "dayofweek",
+    "dayofmonth",
+    "dayofyear",
+    "weekofyear",
+):
+    function(_name, DUCKDB, SPARK)(partial(_part, _SYNONYMS.get(_name, _name)))
+function("week", DUCKDB)(partial(_part, "week"))
+function("isodow", DUCKDB)(partial(_part, "isodow"))
+function("weekday", DUCKDB)(partial(_part, "dow"))
+function("weekday", SPARK)(partial(_part, "weekday"))
+
+
+@function("extract")
+@function("date_part, datepart", DUCKDB, SPARK)
+def _extract(dialect: Dialect, unit: Term, term: Term) -> Term:
+    part = _unit(literal_text(unit, "a date part"), *(name for name in PARTS if name != "weekday"), "epoch")
+    if part == "epoch" and dialect is DUCKDB:
+        return _epoch(dialect, term)
+    if part == "epoch":
+        micros = _count(_since_1970(dialect, term), _LENGTHS["microsecond"])
+        return _millionths(micros, DECIMAL)
+    if part == "second" and dialect is not DUCKDB:
+        micros = apply("{0}.second * 1000000 + {0}.microsecond", [_moment(dialect, term)], INTEGER)
+        return _millionths(micros, decimal_type(8, 6) if dialect is SPARK else DECIMAL)
+    return cast(dialect, _part(part, dialect, term), DECIMAL if dialect is POSTGRES else _integer(dialect))
+
+
+def _millionths(micros: Term, result: Any) -> Term:
+    def kernel(array: pa.Array) -> pa.Array:
+        return array.cast(pa.decimal128(19, 0)).view(pa.decimal128(19, 6))
+
+    return apply(lambda count: EXACT.scaleb(count, -6), [micros], result, kernel)
+
+
+@function("date_part", POSTGRES)
+def _date_part(dialect: Dialect, unit: Term, term: Term) -> Term:
+    return cast(dialect, _extract(dialect, unit, term), FLOAT)
+
+
+@function("date_trunc")
+def _date_trunc(dialect: Dialect, unit: Term, term: Term) -> Term:
+    return _truncated(_unit(literal_text(unit, "a unit"), *_LENGTHS, *_MONTHS), _moment(dialect, term))
+
+
+def _truncated(unit: str, moment: Term) -> Term:
+    def row(value: datetime) -> datetime:
+        if unit in _MONTHS:
+            return datetime(value.year, value.month - (value.month - 1) % _MONTHS[unit], 1)
+        return value - (value - datetime.min) % _LENGTHS[unit]  # the first day of year 1 is a Monday
+
+    return apply(row, [moment], TIMESTAMP, partial(pc.floor_temporal, unit=unit))
+
+
+@function("date_diff, datediff", DUCKDB)
+def _boundaries_between(dialect: Dialect, unit: Term, start: Term, end: Term) -> Term:
+    name = _unit(literal_text(unit, "a unit"), *_LENGTHS, *_MONTHS)
+    first, last = (_truncated("day" if name == "week" else name, _moment(dialect, x)) for x in (start, end))
+    if name in _LENGTHS:
+        return _count(elapsed(first, last), _LENGTHS[name])
+    template = "(({1}.year - {0}.year) * 12 + {1}.month - {0}.month) // {2}"
+    return apply(template, [first, last], BIGINT, helpers=[_MONTHS[name]])
+
+
+@function("timestampdiff", SPARK)
+def _units_between(dialect: Dialect, unit: Term, start: Term, end: Term) -> Term:
+    length = _LENGTHS[_unit(literal_text(unit, "a unit"), *_LENGTHS)]
+    return _count(elapsed(_moment(dialect, start), _moment(dialect, end)), length)
+
+
+@function("date_diff, datediff", SPARK)
+def _days_between(dialect: Dialect, first: Term, second: Term, third: Term | None = None) -> Term:
+    if third:
+        return _units_between(dialect, first, second, third)
+    end, start = (_truncated("day", _moment(dialect, term)) for term in (first, second))
+    return cast(dialect, _count(elapsed(start, end), _LENGTHS["day"]), INT)

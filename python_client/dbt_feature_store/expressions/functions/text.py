@@ -1,0 +1,190 @@
+"""Functions of text. Positions and lengths count code points."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import pyarrow.compute as pc
+
+from ...values import BOOLEAN, TEXT, Kind
+from ..terms import Constant, Term, apply, coalesce, constant
+from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
+from .casts import cast
+from .coercion import BIGINT, INT
+from .registry import expect, function, literal_text
+
+
+def _texts(*terms: Term) -> list[Term]:
+    return [expect(term, "text", Kind.TEXT) for term in terms]
+
+
+def _integer(term: Term) -> Term:
+    return expect(term, "an integer", Kind.INTEGER)
+
+
+def _recased(method: Callable[[str], str], kernel: Any, dialect: Dialect, term: Term) -> Term:
+    """Spark may change a text's length ('ß' to 'SS'), as Python does. The others map letter to letter."""
+
+    def row(text: str) -> str:
+        if dialect is SPARK or text.isascii():
+            return method(text)
+        if dialect is DUCKDB:
+            return str(kernel(text).as_py())
+        return "".join(letter if letter == "ß" else kernel(letter).as_py() for letter in text)
+
+    return apply(row, _texts(term), TEXT, kernel if dialect is DUCKDB else None)
+
+
+_lower = function("lower")(partial(_recased, str.lower, pc.utf8_lower))
+function("upper")(partial(_recased, str.upper, pc.utf8_upper))
+
+
+@function("length, char_length, character_length")
+@function("len", DUCKDB, SPARK)
+def _length(dialect: Dialect, term: Term) -> Term:
+    result = BIGINT if dialect is DUCKDB else INT
+    return apply("len({0})", _texts(term), result, lambda texts: pc.utf8_length(texts).cast("int64"))
+
+
+# DuckDB trims every Unicode space separator, and the others only the plain space.
+_UNICODE_SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+
+
+def _trim(method: str, dialect: Dialect, term: Term, characters: Term | None = None) -> Term:
+    characters = characters or constant(_UNICODE_SPACES if dialect is DUCKDB else " ", TEXT)
+    return apply(f"{{0}}.{method}({{1}})", _texts(term, characters), TEXT)
+
+
+function("trim, btrim")(partial(_trim, "strip"))
+function("ltrim")(partial(_trim, "lstrip"))
+function("rtrim")(partial(_trim, "rstrip"))
+
+
+@function("substring, substr")
+def _substring(dialect: Dialect, term: Term, start: Term, length: Term | None = None) -> Term:
+    def row(text: str, position: int, count: int | None = None) -> str:
+        begin = position - 1
+        if position < 0 and dialect is not POSTGRES:
+            begin = len(text) + position
+        elif position == 0 and dialect is SPARK:
+            begin = 0
+        if count is None:
+            return text[max(begin, 0) :]
+        if count < 0 and dialect is POSTGRES:
+            raise ValueError(f"a substring cannot have the length {count}")
+        if count < 0 and dialect is DUCKDB:  # it counts backwards
+            begin, count = begin + count, -count
+        return text[max(begin, 0) : max(begin + count, 0)]
+
+    return apply(row, [*_texts(term), _integer(start), *([_integer(length)] if length else [])], TEXT)
+
+
+@function("left")
+def _left(dialect: Dialect, term: Term, count: Term) -> Term:
+    template = "{0}[:max({1}, 0)]" if dialect is SPARK else "{0}[:{1}]"
+    return apply(template, [*_texts(term), _integer(count)], TEXT)
+
+
+@function("right")
+def _right(dialect: Dialect, term: Term, count: Term) -> Term:
+    template = "{0}[-{1}:] if {1} > 0 else ''" if dialect is SPARK else "{0}[-{1}:] if {1} else ''"
+    return apply(template, [*_texts(term), _integer(count)], TEXT)
+
+
+@function("replace")
+def _replace(dialect: Dialect, term: Term, old: Term, new: Term) -> Term:
+    return apply("{0}.replace({1}, {2}) if {1} else {0}", _texts(term, old, new), TEXT)
+
+
+@function("split_part")
+def _split_part(dialect: Dialect, term: Term, separator: Term, index: Term) -> Term:
+    def row(text: str, between: str, number: int) -> str:
+        if number == 0 and dialect is not DUCKDB:
+            raise ValueError("split_part numbers its parts from 1, not 0")
+        parts = text.split(between) if between else list(text) if dialect is DUCKDB else [text]
+        return parts[number - (number > 0)] if 0 < abs(number) <= len(parts) else ""
+
+    return apply(row, [*_texts(term, separator), _integer(index)], TEXT)
+
+
+@function("position, strpos, instr")
+def _position(dialect: Dialect, term: Term, part: Term) -> Term:
+    return apply("{0}.find({1}) + 1", _texts(term, part), BIGINT if dialect is DUCKDB else INT)
+
+
+def search(template: str, kernel: Any, dialect: Dialect, term: Term, part: Term) -> Term:
+    is_fixed = isinstance(part, Constant)
+    return apply(
+        template, _texts(term, part), BOOLEAN, (lambda x, y: kernel(x, y.as_py())) if is_fixed else None
+    )
+
+
+function("starts_with, startswith")(partial(search, "{0}.startswith({1})", pc.starts_with))
+function("ends_with, endswith", DUCKDB, SPARK)(partial(search, "{0}.endswith({1})", pc.ends_with))
+function("contains", DUCKDB, SPARK)(partial(search, "{1} in {0}", pc.match_substring))
+
+
+def _parts(dialect: Dialect, terms: tuple[Term, ...]) -> list[Term]:
+    if dialect is POSTGRES and any(term.kind is Kind.BOOLEAN for term in terms):
+        raise ValueError("PostgreSQL joins a boolean as 't' or as 'true'; cast it to text first")
+    return [cast(dialect, term, TEXT) for term in terms]
+
+
+@function("||")
+@function("concat", SPARK)
+def _joined(dialect: Dialect, *terms: Term) -> Term:
+    return apply(lambda *parts: "".join(parts), _parts(dialect, terms), TEXT)
+
+
+@function("concat", DUCKDB, POSTGRES)
+def _concat(dialect: Dialect, *terms: Term) -> Term:
+    return _joined(dialect, *(coalesce([part, constant("", TEXT)]) for part in _parts(dialect, terms)))
+
+
+@function("concat_ws")
+def _concat_with(dialect: Dialect, separator: Term, *terms: Term) -> Term:
+    def row(between: str | None, *parts: str | None) -> str | None:
+        return None if between is None else between.join(part for part in parts if part is not None)
+
+    return apply(row, [*_texts(separator), *_parts(dialect, terms)], TEXT, takes_nulls=True, gives_null=True)
+
+
+@function("LIKE")
+def _like(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = None) -> Term:
+    mark = literal_text(escape, "an escape") if escape else "" if dialect is DUCKDB else "\\"
+    if len(mark) > 1:
+        raise ValueError(f"the escape {mark!r} must be one character")
+    term, pattern = _texts(term, pattern)
+    if not isinstance(pattern, Constant) or pattern.value is None:
+        return apply(lambda text, like: _matcher(like, mark)(text) is not None, [term, pattern], BOOLEAN)
+    is_plain = not {mark, "\\"} & set(pattern.value)
+    kernel = partial(pc.match_like, pattern=pattern.value) if is_plain else None
+    return apply("{1}({0}) is not None", [term], BOOLEAN, kernel, helpers=[_matcher(pattern.value, mark)])
+
+
+@function("ILIKE")
+def _ilike(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = None) -> Term:
+    if escape and literal_text(escape, "an escape").isalpha():
+        raise ValueError("a letter cannot be the escape of ilike; use a sign, as in escape '!'")
+    return _like(dialect, _lower(dialect, term), _lower(dialect, pattern), escape)
+
+
+@lru_cache(maxsize=256)
+def _matcher(pattern: str, escape: str) -> Callable[[str], object]:
+    runs = [""]  # the patterns between the % signs
+    characters = iter(pattern)
+    for character in characters:
+        if character == escape:
+            if (escaped := next(characters, None)) is None:
+                raise ValueError(f"the pattern {pattern!r} ends with its escape character")
+            runs[-1] += re.escape(escaped)
+        elif character == "%":
+            runs.append("")
+        else:
+            runs[-1] += "." if character == "_" else re.escape(character)
+    # A middle run's first match is as good as any, and keeping to it rules out exponential backtracking.
+    middle = "".join(f"(?>.*?{run})" for run in runs[1:-1])
+    return re.compile(runs[0] + middle + (f".*{runs[-1]}" if len(runs) > 1 else ""), re.DOTALL).fullmatch

@@ -1,0 +1,78 @@
+"""An expression before its columns have types."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from ..values import ColumnType
+
+MAX_DEPTH = 64
+MAX_SIZE = 50_000
+
+
+class Dialect(StrEnum):
+    DUCKDB = "duckdb"
+    POSTGRES = "postgres"
+    SPARK = "spark"
+
+
+DUCKDB, POSTGRES, SPARK = Dialect
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    dialect: Dialect | None = None  # whose rules of case apply; without one the name is exact
+    quoted: bool = False
+
+    depth: ClassVar[int] = 0
+    size: ClassVar[int] = 1
+
+
+@dataclass(frozen=True)
+class Literal:
+    value: Any
+    type: ColumnType
+
+    depth: ClassVar[int] = 0
+    size: ClassVar[int] = 1
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function or operator. It has its own dialect, since `when` joins trees from different sources."""
+
+    name: str
+    args: tuple[Node, ...]
+    dialect: Dialect = DUCKDB
+
+    depth: int = field(init=False)
+    size: int = field(init=False)  # a subtree that is used twice counts twice
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "depth", 1 + max((arg.depth for arg in self.args), default=0))
+        object.__setattr__(self, "size", 1 + sum(arg.size for arg in self.args))
+
+
+Node = Column | Literal | Call
+
+
+def is_too_large(node: Node) -> bool:
+    return node.depth > MAX_DEPTH or node.size > MAX_SIZE
+
+
+def columns_in(node: Node) -> Iterator[Column]:
+    if isinstance(node, Column):
+        yield node
+    elif isinstance(node, Call):
+        for arg in node.args:
+            yield from columns_in(arg)
+
+
+def map_columns(node: Node, function: Callable[[Column], Column]) -> Node:
+    if isinstance(node, Call):
+        return replace(node, args=tuple(map_columns(arg, function) for arg in node.args))
+    return function(node) if isinstance(node, Column) else node
