@@ -71,3 +71,18 @@
 {% macro default__as_inlined() %}
   {% do return('as') %}
 {% endmacro %}
+
+{% macro default__replace_rows(target, staged, keys, timestamp, marker) %}
+  {% call statement('delete_rows') %}
+    delete from {{ target }}
+    where exists (
+        select 1 from {{ staged }} as markers
+        where markers.{{ marker }}
+            and {{ feature_store.equal_columns('markers', target.include(database=false, schema=false) | string, keys) }}
+            and markers.{{ timestamp }} <= {{ target.include(database=false, schema=false) }}.{{ timestamp }}
+    )
+  {% endcall %}
+  {% call statement('insert_rows') %}
+    insert into {{ target }} select * from {{ staged }} where {{ marker }} is null
+  {% endcall %}
+{% endmacro %}

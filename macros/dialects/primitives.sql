@@ -65,3 +65,11 @@
 {% macro as_inlined() %}
   {% do return(adapter.dispatch('as_inlined', 'feature_store')()) %}
 {% endmacro %}
+
+{#
+  Runs the statements that apply the table `staged` to `target`. A row whose `marker` is true deletes its key's
+  rows from its timestamp on; the other rows are then inserted.
+#}
+{% macro replace_rows(target, staged, keys, timestamp, marker) %}
+  {% do adapter.dispatch('replace_rows', 'feature_store')(target, staged, keys, timestamp, marker) %}
+{% endmacro %}

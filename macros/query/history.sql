@@ -1,5 +1,5 @@
-{% macro history_query(table) %}
-  {% set ctes = feature_store.source_events('__f__events', table)
+{% macro history_query(table, events) %}
+  {% set ctes = feature_store.source_events('__f__events', table, events)
     + feature_store.window_values('__f__values', table, table.features, '__f__events') %}
   {% do return(feature_store.query_sql('__f__history', ctes, feature_store.select_sql(feature_store.history_columns(table), '__f__values'))) %}
 {% endmacro %}

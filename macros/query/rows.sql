@@ -34,11 +34,12 @@
 {% endmacro %}
 
 {# The events of a history table's parent, with retries dropped. #}
-{% macro source_events(name, table) %}
+{% macro source_events(name, table, relation) %}
   {% set select, inputs = feature_store.select_sql, feature_store.feature_inputs(table.features) %}
+  {% set names = feature_store.named_columns(table) %}
   {% set ctes = [
-    feature_store.cte('__f__source_clean', select(feature_store.clean_columns(table.named_columns), table.relation), inlined=true),
-    feature_store.cte('__f__source', select(feature_store.utc_columns(table.named_columns, table.timestamp_column), '__f__source_clean'), inlined=true)
+    feature_store.cte('__f__source_clean', select(feature_store.clean_columns(names), relation), inlined=true),
+    feature_store.cte('__f__source', select(feature_store.utc_columns(names, table.timestamp_column), '__f__source_clean'), inlined=true)
   ] %}
   {% if not table.event_id_column %}
     {% do return(ctes + feature_store.read_rows(name, table, '__f__source', inputs)) %}
@@ -47,8 +48,14 @@
   {% set attempt = 'row_number() over (partition by {}, __f__id order by {}) as attempt'.format(
     table.key_columns | join(', '), feature_store.format_each('{} nulls first', ['__f__time'] + inputs | list) | join(', ')
   ) %}
+  {% set columns = feature_store.row_columns(table, inputs) %}
+  {# Few ids repeat, and finding those by a GROUP BY spares sorting all of the events. #}
   {% do return(ctes + feature_store.read_rows('__f__received', table, '__f__source', inputs) + [
-    feature_store.cte('__f__attempts', select(['*', attempt], '__f__received')),
-    feature_store.cte(name, select(feature_store.row_columns(table, inputs), '__f__attempts', ['where attempt = 1 or __f__id is null']))
+    feature_store.cte('__f__repeated', select(['__f__id as repeated_id'], '__f__received', ['group by __f__id', 'having count(__f__id) > 1'])),
+    feature_store.cte('__f__attempts', select(columns + [attempt], '__f__received', ['join __f__repeated on __f__id = repeated_id'])),
+    feature_store.cte(name, [
+      select(columns, '__f__received', ['where not exists (select 1 from __f__repeated where __f__id = repeated_id)']),
+      select(columns, '__f__attempts', ['where attempt = 1'])
+    ], inlined=true)
   ]) %}
 {% endmacro %}

@@ -36,3 +36,11 @@
   {% endif %}
   {% do feature_store.check_known(model.name, names, table.name, known) %}
 {% endmacro %}
+
+{% macro column_types(sql) %}
+  {% set types = [] %}
+  {% for column in get_column_schema_from_query(sql, config.get('sql_header')) %}
+    {% do types.append((column.name, column.data_type)) %}
+  {% endfor %}
+  {% do return(types) %}
+{% endmacro %}

@@ -13,7 +13,7 @@
     {% do feature_store.refuse(place, '`{}` has {} characters, over the limit of 10000; move the logic into a model upstream'.format(key, text | length)) %}
   {% endif %}
 
-  {% set quoted = '"(?:[^"]|"")+"|`(?:[^`]|``)+`' %}
+  {% set quoted = '{0}(?:[^{0}]|{0}{0})+{0}'.format(adapter.quote('name')[0]) %}
   {% set type_name = '\\w+(?:\\s+(?:precision|varying|with(?:out)?\\s+time\\s+zone))?' %}
   {% set not_names = [
     '--[^\\n]*', '/\\*.*?\\*/',
@@ -25,10 +25,11 @@
     '(?:\\bas\\s|::|\\bcollate\\s)\\s*(?:' ~ quoted ~ '|' ~ type_name ~ ')',
     '\\.\\s*(?:' ~ quoted ~ '|\\w+)', '\\w+\\s*\\(', '[0-9]\\w*'
   ] %}
-  {% set keywords = 'all and any array between both case current_date current_time current_timestamp distinct div else end escape
-    false for from glob ilike in interval is isnull leading like localtime localtimestamp not notnull null or placing regexp rlike
-    some symmetric then trailing true when'.split() %}
-  {% set pattern = '(?is)' ~ not_names | join('|') ~ '|(' ~ quoted ~ '|\\w[\\w$]*)' %}
+  {% set keywords = 'all and any array between both case current_date current_time current_timestamp current_user
+    distinct div else end escape false for from glob ilike in interval is isnull leading like localtime
+    localtimestamp not notnull null or placing regexp rlike some symmetric then trailing true when'.split() %}
+  {# Double quotes that do not make a name make a string. #}
+  {% set pattern = '(?is)' ~ not_names | join('|') ~ '|(' ~ quoted ~ '|\\w[\\w$]*)|"[^"]*"' %}
   {% set names = [] %}
   {% for word in modules.re.findall(pattern, text) | select | unique if word | lower not in keywords %}
     {% do names.append(word) %}

@@ -1,0 +1,35 @@
+{# A table that holds a `windowed_aggregate`, and on later runs rewrites only the rows that its events changed. #}
+{% materialization feature_history, default %}
+  {% set target = this.incorporate(type='table') %}
+  {% set existing = load_cached_relation(this) %}
+  {% set staged = make_intermediate_relation(target) %}
+  {% set table = feature_store.read_own_history() %}
+  {% set update_sql = feature_store.history_update_sql(table, sql, target) %}
+
+  {% do drop_relation_if_exists(load_cached_relation(staged)) %}
+  {{ run_hooks(pre_hooks, inside_transaction=false) }}
+  {{ run_hooks(pre_hooks, inside_transaction=true) }}
+
+  {# The stamp is among the columns, so changed definitions lead to a rebuild, as changed types do. #}
+  {% set rebuild = existing is none or not existing.is_table or should_full_refresh()
+    or feature_store.column_types(sql) != feature_store.column_types('select * from ' ~ target) %}
+
+  {% call statement('main') %}
+    {{ get_create_table_as_sql(false, staged, sql if rebuild else update_sql) }}
+  {% endcall %}
+  {% if rebuild %}
+    {% do drop_relation_if_exists(existing) %}
+    {% do adapter.rename_relation(staged, target) %}
+    {% do create_indexes(target) %}
+  {% else %}
+    {% do feature_store.replace_rows(target, staged, table.entity_columns, table.timestamp_column, table.stamp) %}
+    {% do adapter.drop_relation(staged) %}
+  {% endif %}
+
+  {{ run_hooks(post_hooks, inside_transaction=true) }}
+  {% do apply_grants(target, config.get('grants'), should_revoke=should_revoke(existing, rebuild)) %}
+  {% do persist_docs(target, model) %}
+  {% do adapter.commit() %}
+  {{ run_hooks(post_hooks, inside_transaction=false) }}
+  {% do return({'relations': [target]}) %}
+{% endmaterialization %}
