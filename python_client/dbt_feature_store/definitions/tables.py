@@ -18,8 +18,8 @@ FOREVER = 1 << 62
 MOST_FEATURES = 1000
 
 
-def _short_hash(*parts: str) -> str:
-    return md5("\n".join(parts).encode(), usedforsecurity=False).hexdigest()[:8]
+def _short_hash(*parts: str, digits: int = 8) -> str:
+    return md5("\n".join(parts).encode(), usedforsecurity=False).hexdigest()[:digits]
 
 
 def _text(expression: object) -> str:
@@ -123,7 +123,9 @@ class Table:
     def columns(self) -> tuple[str, ...]:
         """The columns that a row needs besides its timestamp, keys first."""
         read = (column for expression in self.inputs.values() for column in expression.columns)
-        return tuple(name for name in dict.fromkeys((*self.identifiers, *read)) if name != self.timestamp_column)
+        return tuple(
+            name for name in dict.fromkeys((*self.identifiers, *read)) if name != self.timestamp_column
+        )
 
     @property
     def id_memory(self) -> int:
@@ -170,7 +172,7 @@ class HistoryTable(Table):
     def state_hash(self) -> str:
         """Equal for tables that can take over each other's state."""
         states = sorted({f"{f.state_id} {f.window} {f.needs_frame}" for f in self.aggregates})
-        return _short_hash(*states, self.event_id_column or "") + _short_hash(*self.keys, *states)
+        return _short_hash(self.timestamp_column, self.event_id_column or "", *states, digits=16)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,86 @@
+"""One table's share of `compute()`: the frame's features, and the rows that the table is to take in."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from tqdm import tqdm
+
+from ..definitions import HistoryTable
+from ..streaming import NEVER, LiveTable, Program
+from .by_row import by_row
+from .checkpoints import Checkpoints
+from .frame import Column, Frame
+from .outcome import Flags, Outcome
+
+# Up to this many values, the per-event code is done before Numba would have loaded.
+SMALL = 200_000
+
+
+@dataclass
+class Intake:
+    """Nothing has changed until `install`."""
+
+    table: LiveTable
+    columns: dict[str, Column]
+    taken: Flags  # by row of the frame
+    already_seen: Flags
+    parts: list[tuple[Outcome, Flags | None]]
+
+    @property
+    def program(self) -> Program:
+        return self.parts[-1][0].program
+
+    def records(self) -> list[pa.Table]:
+        return [table for outcome, wanted in self.parts for table in outcome.records(wanted)]
+
+    def install(self) -> None:
+        self.table.adopt(self.program)
+        for outcome, wanted in self.parts:
+            outcome.install(self.table, wanted)
+
+
+def compute_table(table: LiveTable, frame: Frame, checkpoints: Checkpoints) -> Intake:
+    """A key that the table has not seen ends in the state that the frame alone gives it.
+
+    For any other key, the rows that are newer than its state go on from that state.
+    """
+    name = table.definition.name
+    with tqdm(
+        total=len(frame), desc=name, unit="row", unit_scale=True, delay=1, leave=False, disable=None
+    ) as bar:
+        alone = _alone(table.program, frame, checkpoints, bar.update)
+        rows, _, times = alone.grouping
+        usable = np.zeros(len(frame), bool)
+        usable[rows] = True
+        taken = usable.copy()
+        taken[alone.retries] = False
+        parts: list[tuple[Outcome, Flags | None]] = [(alone, None)]
+        newest = np.array([] if table.is_empty else list(map(table.newest_of, alone.keys())), np.int64)
+        if (is_known := newest > NEVER).any():
+            of_known = alone.grouping.by_row(is_known)
+            newer = np.sort(rows[of_known & (times > alone.grouping.by_row(newest))])
+            bar.total += len(newer)
+            continued = by_row(frame, newer, table.copy_of, alone.program, checkpoints, bar.update)
+            taken[rows[of_known]] = False
+            taken[np.setdiff1d(newer, continued.retries)] = True
+            parts = [(alone, ~is_known), (continued, None)]
+    return Intake(table, alone.columns(), taken, usable & ~taken, parts)
+
+
+def _alone(
+    program: Program, frame: Frame, checkpoints: Checkpoints, advance: Callable[[float], object]
+) -> Outcome:
+    table = program.table
+    is_worth_compiling = (
+        len(frame) * (len(table.served) + 10) > SMALL or f"{__package__}.kernels" in sys.modules
+    )
+    if isinstance(table, HistoryTable) and not table.needs_frame and is_worth_compiling:
+        from .by_column import by_column
+
+        if outcome := by_column(frame, program, advance):
+            return outcome
+    timed = np.flatnonzero(frame.times(table.timestamp_column).is_valid().to_numpy(zero_copy_only=False))
+    return by_row(frame, timed, lambda keys: LiveTable(program), program, checkpoints, advance)

@@ -1,0 +1,5 @@
+"""The engine: it takes events, answers lookups, and keeps the stores in step."""
+
+from .engine import FeatureEngine
+
+__all__ = ["FeatureEngine"]

@@ -1,0 +1,184 @@
+"""The program of a history table. Its per-event code is in history.py.jinja."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from copy import deepcopy
+from functools import cached_property
+from itertools import chain, repeat
+from operator import attrgetter, itemgetter
+from typing import Any
+
+import pyarrow as pa
+
+from ..aggregations import Fold, Reads
+from ..definitions import HistoryTable
+from ..expressions import Bound
+from ..stores.codec import encode
+from ..values import FLOAT, INTEGER, OTHER, UNKNOWN, ColumnType, Kind
+from .codegen import Namespace
+from .parsing import Key
+from .program import NEVER, WHOLE_ROW, Cells, Program, kept_type, sortable
+from .retries import SeenIds
+from .segments import IDS, NEWEST, TIMES, input_column, lists, offsets
+from .slots import Counts, Slot, Window
+
+_UNSTACKED = 1 << 29  # a back deeper than any window, so that the first read flips it
+
+
+class HistoryProgram(Program):
+    table: HistoryTable
+
+    def __init__(self, table: HistoryTable, types: Mapping[str, ColumnType]) -> None:
+        super().__init__(table, types)
+        shared: dict[tuple[str, int | None], Slot] = {}
+        self.slots: dict[str, Slot] = {}  # by feature
+        for feature in table.aggregates:
+            if not feature.needs_frame:
+                slot = Slot(f"s{len(shared)}", feature, table, self.input_types)
+                self.slots[feature.name] = shared.setdefault((feature.state_id, feature.window), slot)
+        windows: dict[int | None, Window] = {None: Window(None)}
+        for (_, length), slot in shared.items():
+            windows.setdefault(length, Window(length)).add(slot)
+        self.lifetime = windows.pop(None)
+        self.windows = list(windows.values())
+
+        results = {name: slot.result_type for name, slot in self.slots.items()}
+        self.derived: dict[str, Bound] = {}
+        for derived in table.derived:
+            doubles = {name: FLOAT if kind == INTEGER else kind for name, kind in results.items()}
+            self.derived[derived.name] = self.bind(derived.expression, doubles)
+            results[derived.name] = kept_type(self.derived[derived.name].type)
+        self.feature_types = results
+        self.result_types = {name: results.get(feature, UNKNOWN) for name, feature in table.served.items()}
+
+        scope = self._generate(list(shared.values()))
+        self.new, self.add, self.read = scope["State"], scope["add"], scope["read"]
+        self._state_class = scope["State"]
+        if table.needs_frame:
+            from .frames import FrameFeatures, keeping_rows  # pandas is slow to import
+
+            self.frames = FrameFeatures(table, self.input_types, self.types)
+            self.parse = keeping_rows(self.parse, table)
+
+    def _generate(self, slots: list[Slot]) -> dict[str, Any]:
+        table = self.table
+        names = Namespace(bisect_left=bisect_left, bisect_right=bisect_right, deepcopy=deepcopy)
+        names.update(sortable=sortable, SeenIds=SeenIds, Counts=Counts, NEVER=NEVER)
+        variables = {name: slot.name for name, slot in self.slots.items()}
+        derived = []
+        for number, feature in enumerate(table.derived):
+            integers = [name for name in feature.expression.columns if self.feature_types[name] == INTEGER]
+            visible = variables | {name: f"double_{variables[name]}" for name in integers}
+            bound = self.derived[feature.name]
+            derived.append(
+                {
+                    "variable": f"d{number}",
+                    "doubles": [variables[name] for name in integers],
+                    "source": bound.source(visible, names.constant),
+                    "is_decimal": bound.type.kind is Kind.DECIMAL,
+                }
+            )
+            variables[feature.name] = f"d{number}"
+        fields = ["time", "id", *(f"x{number}" for number in range(len(table.inputs)))]
+        return names.run(
+            "history",
+            event=", ".join([*fields, "row"] if table.needs_frame else fields),
+            slots=slots,
+            lifetime=self.lifetime,
+            windows=self.windows,
+            reach=table.reach,
+            memory=table.id_memory if table.event_id_column else None,
+            derived=derived,
+            served={name: variables.get(feature, "None") for name, feature in table.served.items()},
+        )
+
+    @cached_property
+    def event_columns(self) -> list[tuple[str, ColumnType] | None]:
+        """For each field of an event, the state column that keeps it, if it is needed again."""
+        kept = self.table.kept_inputs
+        columns = [(TIMES, INTEGER), (IDS, self.id_type) if self.table.event_id_column else None]
+        columns += [(input_column(id), kind) if id in kept else None for id, kind in self.input_types.items()]
+        return columns + ([(WHOLE_ROW, OTHER)] if self.table.needs_frame else [])
+
+    @cached_property
+    def lifetime_columns(self) -> list[tuple[Slot, list[tuple[str, ColumnType]]]]:
+        slots = self.lifetime.folds + self.lifetime.tallies
+        return [(slot, slot.state_columns(self.id_type)) for slot in slots]
+
+    def thaw(self, cells: Cells) -> Any:
+        state = self._state_class(_UNSTACKED)
+        state.newest = cells(NEWEST, INTEGER)
+        if self.table.reach:
+            state.times, *fields = (
+                cells(*column) if column else repeat(None) for column in self.event_columns
+            )
+            state.events = list(zip(state.times, *fields, strict=False))
+        if self.table.event_id_column:
+            state.seen.thaw(cells, self.id_type)
+        for slot, columns in self.lifetime_columns:
+            parts = [cells(*column) for column in columns]
+            if parts[0] is not None:
+                setattr(state, slot.name, self._from_parts(slot, parts))
+        return state
+
+    def freeze(self, by_key: Mapping[Key, Any]) -> pa.Table:
+        """The inverse of `thaw`, for many keys."""
+        names, states = self.table.keys, list(by_key.values())
+        keys = zip(*by_key, strict=True) if len(names) > 1 else [list(by_key)]
+        frozen = {name: encode(key, self.types[name]) for name, key in zip(names, keys, strict=True)}
+        frozen[NEWEST] = encode([state.newest for state in states], INTEGER)
+        if self.table.reach:
+            events = list(chain.from_iterable(state.events for state in states))
+            bounds = offsets(len(state.events) for state in states)
+            for field, column in enumerate(self.event_columns):
+                if column:
+                    values = encode(list(map(itemgetter(field), events)), column[1])
+                    frozen[column[0]] = pa.LargeListArray.from_arrays(bounds, values)
+        if self.table.event_id_column:
+            frozen |= SeenIds.freeze([state.seen for state in states], self.id_type)
+        for slot, columns in self.lifetime_columns:
+            parts = self._to_parts(slot, list(map(attrgetter(slot.name), states)))
+            for (name, kind), part in zip(columns, parts, strict=True):
+                frozen[name] = encode(part, kind) if slot.folds else lists(part, kind)
+        return pa.table(frozen)
+
+    def _from_parts(self, slot: Slot, parts: list[Any]) -> object:
+        if not isinstance(slot.state, Fold):
+            if slot.state.changed is None:
+                return _tallied(*parts)
+            counts = Counts()
+            for value, count in _tallied(*parts).items():
+                counts[value] = count
+                slot.state.changed(counts.heap, counts, len(counts), value)
+            return counts
+        if slot.aggregation.reads is Reads.ROW:
+            time, event_id, value = parts
+            ties = [sortable(event_id if tie == "id" else value) for tie in slot.ties_by]
+            return ((time, *ties) if ties else time, value)
+        return tuple(parts) if len(parts) > 1 else parts[0]
+
+    def _to_parts(self, slot: Slot, states: list[Any]) -> list[list[Any]]:
+        if not isinstance(slot.state, Fold):
+            return [states, [counts.values() for counts in states]]
+        width = slot.state.parts
+        if slot.aggregation.reads is Reads.ROW:
+            states, width = [state and _ranked_parts(slot, *state) for state in states], 3
+        if width == 1:
+            return [states]
+        return [[state and state[part] for state in states] for part in range(width)]
+
+
+def _ranked_parts(slot: Slot, rank: Any, value: object) -> tuple[object, ...]:
+    if not slot.ties_by:
+        return (rank, None, value)
+    return (rank[0], rank[1][0] if slot.ties_by[0] == "id" and rank[1] else None, value)
+
+
+def _tallied(values: list[object], counts: list[int]) -> dict[object, int]:
+    """Values that were distinct when stored may be equal now that they have been converted."""
+    tallied = dict(zip(values, counts, strict=True))
+    if len(tallied) < len(values):
+        tallied = dict.fromkeys(values, 0)
+        for value, count in zip(values, counts, strict=True):
+            tallied[value] += count
+    return tallied

@@ -1,0 +1,184 @@
+"""A feature table in memory: the state of each of its keys."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from copy import copy
+from typing import Any
+
+import pyarrow as pa
+
+from ..definitions import HistoryTable, PlainTable, Table
+from ..stores import Record
+from ..values import INTEGER, UNKNOWN, ColumnType
+from .history import HistoryProgram
+from .parsing import Event, Key, Parsed, WiderType
+from .plain import PlainProgram
+from .program import NEVER, Program, Values
+from .segments import NEWEST, Segment
+
+_MOST_SEGMENTS = 8
+
+# A row that a table will take without fail: by which program, as what, and its users' functions' values.
+Checked = tuple[Program, Parsed, Values | None]
+
+
+class LiveTable:
+    """A key is in `states` once it has been used. Until then it is in the newest segment that has it."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.definition = program.table
+        self.states: dict[Key, Any] = {}
+        self.segments: list[Segment] = []
+        self.moment = NEVER  # the newest of any key
+        self.stream = ""  # where its records go
+        self._needs_frame = program.table.needs_frame
+
+    @staticmethod
+    def of(definition: Table, types: Mapping[str, ColumnType]) -> "LiveTable":
+        if isinstance(definition, HistoryTable):
+            return LiveTable(HistoryProgram(definition, types))
+        assert isinstance(definition, PlainTable)
+        return LiveTable(PlainProgram(definition, types))
+
+    def copy_of(self, keys: Iterable[Key]) -> "LiveTable":
+        """A table with only these keys, which can be changed without changing this one."""
+        other = LiveTable(self.program)
+        for key in keys:
+            state = other.states[key] = copy(self.find(key))
+            for name in state.__slots__:
+                setattr(state, name, copy(getattr(state, name)))
+        return other
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.states and not self.segments
+
+    def find(self, key: Key) -> Any:
+        """The key's state; None if it is unseen."""
+        state = self.states.get(key)
+        if state is None and self.segments:
+            for segment in reversed(self.segments):
+                if (row := segment.rows(self.program).get(key)) is not None:
+                    state = self.states[key] = self.program.thaw(segment.cells(row))
+                    break
+        return state
+
+    def newest_of(self, key: Key) -> int:
+        """The time of the key's newest event, without building its state."""
+        if key in self.states:
+            return int(self.states[key].newest)
+        for segment in reversed(self.segments):
+            if (row := segment.rows(self.program).get(key)) is not None:
+                return int(segment.cells(row)(NEWEST, INTEGER))
+        return NEVER
+
+    def read(self, state: Any, now: int) -> Values:
+        program = self.program
+        values = program.read(program.new() if state is None else state, now)
+        if self._needs_frame:
+            assert isinstance(program, HistoryProgram)
+            values |= program.frames.at([] if state is None else state.events, now)
+        return values
+
+    def check(self, row: Mapping[str, Any]) -> Checked | None:
+        """Do all that can fail for a row, and change nothing. None if its key is null."""
+        program = self.program
+        try:
+            parsed = program.parse(row)
+        except WiderType:
+            program, parsed = program.learn(row)
+        if parsed is None:
+            return None
+        return program, parsed, self._preview(program, parsed[0], parsed[1]) if self._needs_frame else None
+
+    def take(self, checked: Checked) -> tuple[Values, Record | None]:
+        """Fold in a row. Gives the key's features, and the record to store unless it was a retry."""
+        program, (key, event, inputs), previewed = checked
+        if program is not self.program:
+            self.adopt(program)
+        state = self.states.get(key) or self.find(key)
+        is_first = state is None
+        if is_first:
+            state = self.states[key] = program.new()
+        is_new = program.add(state, event)
+        moment = state.moment
+        values = program.read(state, moment)
+        if previewed:
+            values |= previewed
+        if moment > self.moment:
+            self.moment = moment
+        return values, (is_first, moment, event[0], *inputs, *values.values()) if is_new else None
+
+    def replay(self, row: Mapping[str, Any], is_first: bool = False) -> None:
+        """Fold in a stored row, whose features nobody needs. A key's first row starts it afresh."""
+        program, parsed = self.program.learn(row)
+        if parsed is not None:
+            self.adopt(program)
+            if is_first:
+                self.states[parsed[0]] = program.new()
+            self.take((program, parsed, None))
+
+    def _preview(self, program: Program, key: Key, event: Event) -> Values:
+        assert isinstance(program, HistoryProgram)
+        state = self.find(key) or program.new()
+        events = list(state.events)
+        if event[1] is None or not state.seen.holds(event[1], state.newest - self.definition.id_memory):
+            events.insert(bisect_right(state.times, event[0]), event)
+        return program.frames.at(events, events[-1][0])
+
+    def adopt(self, program: Program) -> None:
+        """Go on with a program of wider types."""
+        if program is not self.program:
+            before, after = self.program.input_types, program.input_types
+            if any(before[id] not in (UNKNOWN, after[id]) for id in before):
+                self.freeze()  # thawing converts the values
+            self.program = program
+
+    def load(self, segment: Segment) -> None:
+        """Take these keys' states in place of any that they had."""
+        if len(segment.table):
+            if self.states:
+                for key in segment.rows(self.program).keys() & self.states.keys():
+                    del self.states[key]
+            self.segments.append(segment)
+            self.moment = max(self.moment, segment.moment)
+            if len(self.segments) > _MOST_SEGMENTS:
+                self.segments = _merged(self._distinct_segments(set()))
+
+    def install(self, states: Mapping[Key, Any]) -> None:
+        self.states.update(states)
+        self.moment = max(self.moment, max((state.moment for state in states.values()), default=NEVER))
+
+    def snapshot(self) -> list[Segment]:
+        """Every key's state, once."""
+        assert isinstance(self.program, HistoryProgram)
+        self.segments = _merged(self._distinct_segments(set(self.states)))
+        return self.segments + ([Segment(self.program.freeze(self.states))] if self.states else [])
+
+    def freeze(self) -> None:
+        self.segments, self.states = self.snapshot(), {}
+
+    def _distinct_segments(self, newer: set[Key]) -> list[Segment]:
+        distinct = []
+        for segment in reversed(self.segments):
+            distinct.append(segment.without(newer, self.program) if newer else segment)
+            if segment is not self.segments[0]:
+                newer |= segment.rows(self.program).keys()
+        return [segment for segment in distinct if len(segment.table)]
+
+    def count_keys(self) -> int:
+        return len(set(self.states).union(*(segment.rows(self.program) for segment in self.segments)))
+
+
+def _merged(segments: Iterable[Segment]) -> list[Segment]:
+    """Segments with no key in common, as one for each schema."""
+    alike: dict[object, list[Segment]] = {}
+    for segment in segments:
+        alike.setdefault((tuple(segment.table.schema), segment.from_warehouse), []).append(segment)
+    return [
+        Segment(pa.concat_tables([s.table for s in group]), group[0].from_warehouse)
+        if group[1:]
+        else group[0]
+        for group in alike.values()
+    ]
