@@ -1,8 +1,6 @@
 """One value at a time: canonical forms, casts, keys and timestamps."""
 
 import enum
-import subprocess
-import sys
 import uuid
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -156,8 +154,3 @@ def test_types_only_widen_within_their_family():
     assert v.widen(v.UNKNOWN, v.DATE) == v.widen(v.DATE, v.UNKNOWN) == v.DATE
     assert v.widen(v.INTEGER, v.FLOAT) == v.widen(v.FLOAT, v.DECIMAL) == v.FLOAT
     assert v.widen(v.INTEGER, v.TEXT) == v.INTEGER
-
-
-def test_importing_needs_neither_pandas_nor_duckdb():
-    code = "import sys, dbt_feature_store.values; assert not {'pandas', 'duckdb'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -25,6 +25,7 @@ ZONED = st.builds(
 TEXTS = st.sampled_from(["7", "007", "2.5", "é", "", "true", "nan"])
 ISO = (MOMENTS | ZONED | st.dates()).map(lambda moment: moment.isoformat())
 SCALARS = [st.booleans(), INTEGERS, st.integers(-(2**100), 2**100), FLOATS, DECIMALS, TEXTS, ISO]
+SCALARS += [MOMENTS.map(lambda moment: moment.isoformat(" ", "microseconds") + "999")]
 SCALARS += [st.uuids(), MOMENTS, ZONED, st.dates()]
 TARGETS = [ColumnType(kind) for kind in Kind if kind is not Kind.OTHER]
 TARGETS += map(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -39,9 +40,10 @@ _OPERATORS: dict[Any, str] = {
 }
 _BINARY: dict[Any, str] = {**_COMPARISONS, **_OPERATORS, exp.Pow: "power", exp.DPipe: "||"}
 _TESTS = (*_COMPARISONS, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Is, exp.In, exp.Between, exp.Like, exp.ILike)
+_ORDERINGS = ("<", "<=", ">", ">=", "BETWEEN", "greatest", "least")
 _TRIMS = {"LEADING": "ltrim", "TRAILING": "rtrim"}
 # sqlglot parses these itself, since they may have keywords between their arguments.
-_KEYWORD_CALLS = ("trim", "ltrim", "rtrim", "substring", "position")
+_KEYWORD_CALLS = ("trim", "substring", "position")
 
 
 def parse(sql: str, dialect: Dialect) -> Node:
@@ -51,11 +53,16 @@ def parse(sql: str, dialect: Dialect) -> Node:
         )
     reader = sqlglot.Dialect.get_or_raise(dialect.value)
     try:
-        statements = reader.parser().parse(_with_plain_calls(reader.tokenize(sql)), sql)
+        tokens = reader.tokenize(sql)
+        if dialect is SPARK:
+            _check_escapes(tokens, sql)
+        statements = reader.parser().parse(_with_plain_calls(tokens), sql)
         if len(statements) != 1 or statements[0] is None:
             raise ValueError("it must be exactly one SQL expression")
         return _Translator(dialect).node(statements[0])
     except SqlglotError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise ValueError(_TOO_DEEP) from None
         near = (
             f" near {error.errors[0]['highlight']!r}"
             if isinstance(error, ParseError) and error.errors
@@ -64,6 +71,14 @@ def parse(sql: str, dialect: Dialect) -> Node:
         raise ValueError(f"it is not valid {dialect} SQL{near}") from None
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
+
+
+def _check_escapes(tokens: list[Token], sql: str) -> None:
+    """sqlglot reads only these of Spark's escapes as Spark does."""
+    for token in tokens:
+        escaped = re.findall(r"\\(.)", sql[token.start : token.end + 1], re.DOTALL)
+        if token.token_type is TokenType.STRING and (unknown := set(escaped) - set("\\'\"nrt%_")):
+            raise ValueError(f"Python does not read the escape \\{min(unknown)}; write the character itself")
 
 
 def _with_plain_calls(tokens: list[Token]) -> list[Token]:
@@ -160,8 +175,10 @@ class _Translator:
         raise ValueError(f"Python does not evaluate `{shown.replace(_MARK, '')}`; {rewrite_for(node)}")
 
     def _call(self, name: str, *args: Any) -> Node:
-        nodes = tuple(arg if isinstance(arg, Node) else self.node(arg) for arg in args)
-        call = Call(name, nodes, self._dialect)
+        dialect = self._dialect
+        if dialect is POSTGRES and name in _ORDERINGS and args and _is_collated_as_c(args[0]):
+            dialect, args = DUCKDB, (args[0].this, *args[1:])  # both then order text by code point
+        call = Call(name, tuple(arg if isinstance(arg, Node) else self.node(arg) for arg in args), dialect)
         if is_too_large(call):
             raise ValueError(f"{_TOO_DEEP} (the limit is {MAX_DEPTH} levels)")
         check(call)
@@ -171,6 +188,8 @@ class _Translator:
         is_difference = name in ("date_diff", "datediff", "timestampdiff") and len(args) == 3
         if is_difference and self._dialect is SPARK and isinstance(args[0], exp.Column):
             return self._call(name, Literal(args[0].name, TEXT), *args[1:])  # the unit is a bare word
+        if name in ("ltrim", "rtrim") and self._dialect is SPARK:
+            return self._call(name, *reversed(args))  # the characters come first
         return self._call(name, *args)
 
     def _case(self, node: exp.Case) -> Node:
@@ -203,6 +222,10 @@ class _Translator:
         if precision > 38:
             return Literal(float(text), FLOAT)
         return Literal(Decimal(text), ColumnType(Kind.DECIMAL, precision=precision, scale=len(fraction)))
+
+
+def _is_collated_as_c(node: Any) -> bool:
+    return isinstance(node, exp.Collate) and node.expression.name == "C"
 
 
 def _args(node: Any, *names: str) -> list[Any]:

@@ -19,6 +19,9 @@ _REWRITES: tuple[tuple[tuple[type, ...], str], ...] = (
         (exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentTime),
         "a feature cannot depend on when it is computed, so use the timestamp column or a window",
     ),
+    ((exp.Concat,), "join texts with ||; on Spark, whose versions differ on '', write a quote as \\'"),
+    ((exp.StrToUnix,), "it depends on the session's time zone, so use timestampdiff(second, a, b)"),
+    ((exp.Collate,), 'on PostgreSQL, put collate "C" after the first operand of a comparison'),
     ((exp.Between,), "write x between least(a, b) and greatest(a, b)"),
 )
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from datetime import timedelta
-from decimal import Decimal
 from functools import partialmethod
 from typing import Any, NoReturn
 
@@ -15,7 +14,7 @@ from ..values import ColumnType, Kind, plain, type_of
 from .expression import Expression
 from .names import quote
 from .terms import INTERVAL
-from .tree import Call, Column, Literal, is_too_large
+from .tree import Call, Literal, is_too_large
 
 
 def trace(function: Callable[[Any], Any]) -> Expression | None:
@@ -47,7 +46,7 @@ class _Frame(_StandIn):
     def __getitem__(self, name: object) -> _Series:
         if type(name) is not str:
             _refuse()
-        return _Series(Expression(quote(name), Column(name)))
+        return _record("pandas column", "{}", Expression.column(name))
 
     def __getattr__(self, name: str) -> _Series:  # type: ignore[override]
         import pandas as pd
@@ -83,8 +82,10 @@ def _expression_of(operand: Any) -> Expression:
             f"interval '{micros} microseconds'", Literal(timedelta(microseconds=micros), INTERVAL)
         )
     value, value_type = plain(operand), type_of(operand)
-    # pandas treats each spelling of null in its own way, and an enum is not its value.
-    if value_type.kind in (Kind.OTHER, Kind.UNKNOWN) or not _is_same(value, operand, value_type):
+    # pandas treats decimals and each spelling of null in their own ways, and an enum is not its value.
+    if value_type.kind in (Kind.OTHER, Kind.UNKNOWN, Kind.DECIMAL) or not _is_same(
+        value, operand, value_type
+    ):
         _refuse()
     return Expression(_sql_of(value, value_type), Literal(value, value_type))
 
@@ -96,8 +97,6 @@ def _is_same(value: object, operand: object, value_type: ColumnType) -> bool:
 def _sql_of(value: object, value_type: ColumnType) -> str:
     if isinstance(value, int):
         return str(value).lower()
-    if isinstance(value, Decimal):
-        return format(value, "f")
     text = quote(str(value), "'")
     if value_type.kind in (Kind.TEXT, Kind.UUID):
         return text
@@ -165,7 +164,7 @@ class _Series(_Recorded):
         return self._become(self | other)
 
     def _become(self, result: _Series) -> _Series:
-        if isinstance(self._expression.tree, Column):
+        if getattr(self._expression.tree, "name", None) == "pandas column":  # it may change the frame
             _refuse()
         object.__setattr__(self, "_expression", result._expression)
         return self

@@ -54,7 +54,13 @@ class Call:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "depth", 1 + max((arg.depth for arg in self.args), default=0))
-        object.__setattr__(self, "size", 1 + sum(arg.size for arg in self.args))
+        object.__setattr__(self, "size", 1 + sum(arg.size for arg in self.args) + self._repeated_size())
+
+    def _repeated_size(self) -> int:
+        """These evaluate their first argument again for each comparison."""
+        if self.name == "IN":
+            return self.args[0].size * sum(not isinstance(arg, Literal) for arg in self.args[1:])
+        return self.args[0].size if self.args and self.name in ("nullif", "BETWEEN") else 0
 
 
 Node = Column | Literal | Call

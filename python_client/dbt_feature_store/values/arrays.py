@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -108,12 +109,11 @@ def _check_extremes(array: pa.Array, column_type: ColumnType) -> None:
 
 
 def _parse_timestamps(texts: pa.Array) -> pa.Array:
-    # Arrow needs to be told whether the texts have zones, and is slow to fail.
-    try:
-        texts.drop_null()[:1].cast(pa.timestamp("us"))
-    except pa.ArrowInvalid:
-        return texts.cast(pa.timestamp("us", "UTC"))
-    return texts.cast(pa.timestamp("us"))
+    # Arrow must be told whether the texts have zones and nanoseconds. The first stands for all.
+    first = texts[pc.index(texts.is_valid(), True).as_py()].as_py()
+    if re.search(r"\.\d{7}", first):
+        texts = pc.replace_substring_regex(texts, r"(\.\d{6})\d+", r"\1")
+    return texts.cast(pa.timestamp("us", "UTC" if re.search(r"[Z+-]", first[10:]) else None))
 
 
 def _decimals_as_floats(array: pa.Array) -> pa.Array:

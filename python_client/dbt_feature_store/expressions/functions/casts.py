@@ -9,8 +9,9 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ...values import DATE, FLOAT, ColumnType, Kind, cast_column, converter
+from ...values import DATE, FLOAT, INTEGER, ColumnType, Kind, cast_column, converter
 from ..terms import Constant, Term, apply, constant, is_null
 from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .registry import NUMBERS, described, function, literal_text
@@ -32,14 +33,14 @@ def cast(dialect: Dialect, term: Term, to: ColumnType, *, or_null: bool = False,
     if term.kind is Kind.INTEGER and to == FLOAT:
         return apply("{0} + 0.0", [term], to, lambda array: array.cast(pa.float64(), safe=False))
     row = text_reader(dialect, to, zoned) if term.kind is Kind.TEXT else _row_cast(dialect, term, to)
-    # Where the warehouse differs from the common converter, it does so in reading text or in rounding.
-    is_common = row is converter(to) and not term.may_be_nan
     return apply(
         _or_null(row) if or_null else row,
         [term],
         to,
-        (lambda array: cast_column(array, term.type, to)) if is_common else None,
-        gives_null=or_null,
+        (lambda array: cast_column(array, term.type, to))
+        if row is converter(to)
+        else _kernel(dialect, term, to),
+        gives_null=or_null or (dialect is SPARK and term.kind is Kind.FLOAT),
         may_be_nan=to.kind is Kind.FLOAT and (term.may_be_nan or term.kind is Kind.TEXT),
     )
 
@@ -110,6 +111,8 @@ def _from_float(dialect: Dialect, source: ColumnType, to: ColumnType) -> Callabl
 
     def exact(value: float) -> Any:
         if not math.isfinite(value):
+            if to.kind is Kind.DECIMAL and dialect is SPARK:
+                return None
             raise ValueError(f"{value} cannot be converted to {to}")
         if to.kind is Kind.INTEGER:
             return convert(int(value) if dialect is SPARK else value)
@@ -118,6 +121,13 @@ def _from_float(dialect: Dialect, source: ColumnType, to: ColumnType) -> Callabl
         return convert(f"{value:.{6 if source.bits else 15}g}" if dialect is POSTGRES else value)
 
     return exact
+
+
+def _kernel(dialect: Dialect, term: Term, to: ColumnType) -> Callable[[pa.Array], pa.Array] | None:
+    if (term.kind, to.kind) != (Kind.FLOAT, Kind.INTEGER):
+        return None
+    mode = "towards_zero" if dialect is SPARK else "half_to_even"
+    return lambda floats: cast_column(pc.round(floats, round_mode=mode).cast(pa.int64()), INTEGER, to)
 
 
 def _has_one_spelling(dialect: Dialect, term: Term) -> bool:

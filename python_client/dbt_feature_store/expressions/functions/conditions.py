@@ -26,7 +26,8 @@ COMPARISONS = {
 
 
 def compare(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
-    return _compared(name, *_comparable(dialect, [left, right]))
+    prepare = _comparable if name in ("=", "<>") else _orderable
+    return _compared(name, *prepare(dialect, [left, right]))
 
 
 for _name in COMPARISONS:
@@ -40,6 +41,12 @@ def _comparable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
     # Python and Arrow compare integers and decimals exactly as they are.
     exact = (Kind.INTEGER, Kind.DECIMAL)
     return [term if term.kind in exact and to.kind in exact else coerced(dialect, term, to) for term in terms]
+
+
+def _orderable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
+    if dialect is POSTGRES and all(term.kind is Kind.TEXT for term in terms):
+        raise ValueError("""PostgreSQL orders text by its locale; write a collate "C" < b""")
+    return _comparable(dialect, terms)
 
 
 def _compared(name: str, left: Term, right: Term) -> Term:
@@ -144,7 +151,8 @@ def _nullif(dialect: Dialect, term: Term, other: Term) -> Term:
 
 
 def _extreme(pick: Callable[..., Any], kernel: Any, dialect: Dialect, first: Term, *rest: Term) -> Term:
-    terms = _comparable(dialect, unified(dialect, [first, *rest]))
+    _orderable(dialect, [first, *rest])
+    terms = unified(dialect, [first, *rest])
     may_be_nan = any(term.may_be_nan for term in terms)
     order = (lambda value: (value != value, value)) if may_be_nan else None
     return apply(

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...values import DECIMAL, ColumnType, Kind
+from ...values import DECIMAL, ColumnType, Kind, converter
 from ..terms import Constant, Term, apply, is_literal
 from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import EXACT, cast
@@ -18,10 +18,16 @@ from .coercion import decimal_type, digits_of
 
 def decimal_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
     """The operands are integers or decimals."""
-    row = _postgres_quotient if name == "/" and dialect is POSTGRES else _ROWS[name]
+    result = _result_type(name, dialect, left, right)
+    if name == "/" and result == DECIMAL:
+        return apply(_postgres_quotient, [left, right], result)
+    if name == "/":
+        return apply(lambda x, y: converter(result)(_ROWS["/"](x, y)), [left, right], result)
     kernel = _KERNELS.get(name)
-    exact = apply(row, [left, right], DECIMAL, kernel and (lambda x, y: kernel(_narrowed(x), _narrowed(y))))
-    return cast(dialect, exact, _result_type(name, dialect, left, right))
+    exact = apply(
+        _ROWS[name], [left, right], DECIMAL, kernel and (lambda x, y: kernel(_narrowed(x), _narrowed(y)))
+    )
+    return cast(dialect, exact, result)
 
 
 def _result_type(name: str, dialect: Dialect, left: Term, right: Term) -> ColumnType:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 import re
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import pyarrow.compute as pc
 
-from ...values import BOOLEAN, DECIMAL, FLOAT, INTEGER, TEXT, TIMESTAMP, ColumnType, Kind, converter
+from ...values import BOOLEAN, FLOAT, INTEGER, TEXT, TIMESTAMP, ColumnType, Kind, converter
 from ..terms import INTERVAL, NULL, Constant, Term, apply, coalesce, constant, is_literal, is_null, is_true
 from ..tree import Dialect
 from .arithmetic import float_arithmetic, integer_arithmetic
@@ -52,10 +49,7 @@ def _compare(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
             raise ValueError(f"{described(left)} and {described(right)} have no order")
         return constant(name == "<>", BOOLEAN)
     symbol, kernel = COMPARISONS[name]
-    is_exact = {left.kind, right.kind} != {Kind.DECIMAL, Kind.FLOAT}  # Arrow would round the decimal
-    return apply(
-        f"{{0}} {symbol} {{1}}", [left, right], BOOLEAN, kernel if is_exact else None, on_null=name == "<>"
-    )
+    return apply(f"{{0}} {symbol} {{1}}", [left, right], BOOLEAN, kernel, on_null=name == "<>")
 
 
 def _arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
@@ -66,8 +60,6 @@ def _arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
         return date_arithmetic(name, dialect, left, right)
     if kinds == {Kind.TEXT} and name == "+":
         return apply("{0} + {1}", [left, right], TEXT)
-    if Kind.DECIMAL in kinds and kinds <= {Kind.DECIMAL, Kind.INTEGER}:
-        return apply(_OPERATORS[name], [left, right], DECIMAL)
     if kinds == {Kind.BOOLEAN} or not kinds <= {Kind.BOOLEAN, Kind.INTEGER, Kind.FLOAT}:
         raise ValueError(f"{described(left)} {name} {described(right)} is not plain arithmetic")
     to = FLOAT if Kind.FLOAT in kinds or name == "/" else INTEGER
@@ -79,19 +71,16 @@ def _arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
     return nan_as_null(float_arithmetic(name, dialect, left, right))
 
 
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "%": operator.mod,
-    "//": operator.floordiv,
-}
-
 for _name in COMPARISONS:
     function(f"pandas {_name}")(partial(_compare, _name))
-for _name in _OPERATORS:
+for _name in ("+", "-", "*", "/", "%", "//"):
     function(f"pandas {_name}")(partial(_arithmetic, _name))
+
+
+@function("pandas column")
+def _column(dialect: Dialect, term: Term) -> Term:
+    """The frames that filters see hold decimals as floats, and have no narrow types."""
+    return cast(dialect, term, FLOAT if term.kind is Kind.DECIMAL else ColumnType(term.kind))
 
 
 @function("pandas mask")

@@ -50,18 +50,11 @@ def _to_whole(
     if term.kind is Kind.DECIMAL:
         return _round_decimal(dialect, term, 0, rounding)
     if dialect is SPARK:
-        return cast(dialect, term if term.kind is Kind.INTEGER else _java_long(term, whole), BIGINT)
+        return within(apply(lambda value: whole(value) if value == value else 0, [term], INTEGER), BIGINT)
     if dialect is DUCKDB and term.kind is Kind.INTEGER and rounding == ROUND_DOWN:
         return term
     is_kept = dialect is DUCKDB and term.kind is Kind.FLOAT
     return _whole_float(term if is_kept else cast(dialect, term, FLOAT), whole, kernel)
-
-
-def _java_long(term: Term, whole: Callable[[float], int]) -> Term:
-    least, greatest = BIGINT.bounds
-    return apply(
-        lambda value: whole(max(least, min(value, greatest))) if value == value else 0, [term], BIGINT
-    )
 
 
 function("floor")(partial(_to_whole, ROUND_FLOOR, math.floor, pc.floor))
@@ -89,10 +82,17 @@ def _round(dialect: Dialect, term: Term, digits: Term | None = None) -> Term:
             if places >= 0
             else within(apply(lambda x: int(_rounded(x, places)), [term], INTEGER), term.type)
         )
-    exact: Callable[[float], Decimal] = Decimal if dialect is DUCKDB else lambda x: Decimal(repr(x))
+    power = 10.0 ** abs(places)
 
     def row(value: float) -> float:
-        return float(_rounded(exact(value), places)) if abs(value) < 1e100 else value
+        scaled = value * power if places >= 0 else value / power
+        if not math.isfinite(scaled):
+            return value
+        if dialect is SPARK:  # it rounds the digits that it would print
+            return float(_rounded(Decimal(repr(value)), places)) if abs(value) < 1e100 else value
+        if scaled % 1 == 0.5:  # a tie, unless scaling made it one
+            return math.copysign(_rounded(Decimal(value), places), value)
+        return math.copysign(round(scaled) / power if places >= 0 else round(scaled) * power, value)
 
     result = apply(row, [term], FLOAT, may_be_nan=term.may_be_nan)
     return as_single(dialect, result) if term.type.bits else result
@@ -133,7 +133,14 @@ def _real_function(
                 return float(ieee(*values))
 
     floats = [cast(dialect, expect(term, "a number", *NUMBERS), FLOAT) for term in terms]
-    result = apply(row, floats, FLOAT, gives_null=is_null_outside, may_be_nan=True)
+
+    def kernel(*columns: Any) -> Any:
+        results = _KERNELS[exact](*columns)
+        return results if pc.all(pc.is_finite(results)).as_py() else None
+
+    result = apply(
+        row, floats, FLOAT, kernel if exact in _KERNELS else None, gives_null=is_null_outside, may_be_nan=True
+    )
     kinds = {term.kind for term in terms}
     if dialect is POSTGRES and Kind.FLOAT not in kinds and (Kind.DECIMAL in kinds or exact is _log):
         # It gives a decimal, which matters to later rounding. The limit on places keeps it within Arrow's.
@@ -143,6 +150,16 @@ def _real_function(
 
 def _log(base: float, value: float) -> float:
     return math.log10(value) / math.log10(base)
+
+
+_KERNELS: dict[Callable[..., float], Any] = {
+    math.log: pc.ln,
+    math.log10: pc.log10,
+    math.log2: pc.log2,
+    math.exp: pc.exp,
+    math.sqrt: pc.sqrt,
+    math.pow: pc.power,
+}
 
 
 def _unary(exact: Callable[[float], float], ieee: Callable[..., Any], dialect: Dialect, term: Term) -> Term:

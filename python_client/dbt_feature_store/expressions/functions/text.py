@@ -159,10 +159,14 @@ def _like(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = Non
         raise ValueError(f"the escape {mark!r} must be one character")
     term, pattern = _texts(term, pattern)
     if not isinstance(pattern, Constant) or pattern.value is None:
-        return apply(lambda text, like: _matcher(like, mark)(text) is not None, [term, pattern], BOOLEAN)
+        return apply(
+            lambda text, like: _matcher(like, mark, dialect)(text) is not None, [term, pattern], BOOLEAN
+        )
     is_plain = not {mark, "\\"} & set(pattern.value)
     kernel = partial(pc.match_like, pattern=pattern.value) if is_plain else None
-    return apply("{1}({0}) is not None", [term], BOOLEAN, kernel, helpers=[_matcher(pattern.value, mark)])
+    return apply(
+        "{1}({0}) is not None", [term], BOOLEAN, kernel, helpers=[_matcher(pattern.value, mark, dialect)]
+    )
 
 
 @function("ILIKE")
@@ -173,13 +177,14 @@ def _ilike(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = No
 
 
 @lru_cache(maxsize=256)
-def _matcher(pattern: str, escape: str) -> Callable[[str], object]:
+def _matcher(pattern: str, escape: str, dialect: Dialect) -> Callable[[str], object]:
     runs = [""]  # the patterns between the % signs
     characters = iter(pattern)
     for character in characters:
         if character == escape:
-            if (escaped := next(characters, None)) is None:
-                raise ValueError(f"the pattern {pattern!r} ends with its escape character")
+            escaped = next(characters, None)
+            if escaped is None or (dialect is SPARK and escaped not in ("%", "_", escape)):
+                raise ValueError(f"in the pattern {pattern!r}, the escape must come before %, _ or itself")
             runs[-1] += re.escape(escaped)
         elif character == "%":
             runs.append("")

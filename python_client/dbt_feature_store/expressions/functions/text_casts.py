@@ -28,6 +28,8 @@ def text_reader(dialect: Dialect, to: ColumnType, applies_offset: bool) -> Calla
         try:
             if to.kind in (Kind.TIMESTAMP, Kind.DATE):
                 moment, offset = read_moment(dialect, text)
+                if dialect is DUCKDB and to.kind is Kind.TIMESTAMP and text[-1].isspace() and ":" not in text:
+                    raise ValueError  # it expects a time after the space
                 return convert(moment - offset if applies_offset else moment)
             value = convert(_prepared(dialect, to.kind, text))
         except (ValueError, OverflowError):

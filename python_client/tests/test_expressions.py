@@ -1,0 +1,198 @@
+"""Expressions apart from any warehouse: names, refusals, limits and types learned from data."""
+
+import re
+import subprocess
+import sys
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+from dbt_feature_store import values as v
+from dbt_feature_store.expressions import Expression, identifier, resolve_name
+from dbt_feature_store.expressions.functions import FUNCTIONS
+from expression_samples import COLUMNS
+from test_expressions_warehouse import ERROR, by_rows, listed_expressions
+
+
+def run(expression, **columns):
+    """The values for columns whose types are learned, after checking that rows and columns agree."""
+    if isinstance(expression, str):
+        expression = Expression.parse(expression)
+    types = {
+        name: v.type_of(next((x for x in values if x is not None), None)) for name, values in columns.items()
+    }
+    bound, length = expression.bind(types), len(next(iter(columns.values())))
+    rows = by_rows(bound, columns, length)
+    array = bound.evaluate({name: v.to_array(columns[name], types[name]) for name in columns}, length)
+    assert v.to_list(array, bound.type) == rows
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("sql", "dialect", "advice"),
+    [
+        ("regexp_matches(s, 'a')", "duckdb", "use like"),
+        ("t > current_date", "postgres", "timestamp column"),
+        ("x > avg(x)", "spark", "as a feature"),
+        ("x in (select 1)", "duckdb", "list the values"),
+        ("e.x", "duckdb", "without a table"),
+        ("unit price", "duckdb", "quote a name"),
+        ("my_macro(x)", "duckdb", "as a column of the model"),
+        ("hour(t)", "postgres", "postgres has no hour"),
+        ("abs(x, y)", "duckdb", "2 arguments"),
+        ("round(x, y)", "duckdb", "literal number of places"),
+        ("t + interval '1 month'", "duckdb", "use one of"),
+        ("date_trunc('decade', t)", "postgres", "use one of"),
+        ("cast(t as timestamptz)", "duckdb", "use timestamp"),
+        ("cast(s as varchar(3))", "postgres", "use left"),
+        ("cast(s as json)", "duckdb", "does not cast"),
+        ("date '2024-02-30'", "duckdb", "cannot be converted"),
+        ("unix_timestamp(t)", "spark", "timestampdiff"),
+        ("s = 'it''s'", "spark", "write a quote"),
+        (r"s = '\d'", "spark", "the character itself"),
+        ("a = not b", "duckdb", "add parentheses"),
+        ("x >", "duckdb", "not valid duckdb SQL"),
+        ("s = 'open", "duckdb", "not valid duckdb SQL"),
+        ("x; y", "duckdb", "exactly one"),
+        ("", "duckdb", "exactly one"),
+        pytest.param("x" + " " * 10_000, "duckdb", "10,000 characters", id="long"),
+        pytest.param("(" * 2000 + "x" + ")" * 2000, "duckdb", "too deeply", id="parentheses"),
+        pytest.param("x" + "+x" * 65, "duckdb", "too deeply", id="sum"),
+        pytest.param("nullif(" * 20 + "x" + ", 1)" * 20, "duckdb", "too deeply", id="doubling"),
+    ],
+)
+def test_refusals_name_the_expression_and_a_mend(sql, dialect, advice):
+    with pytest.raises(ValueError, match=advice) as error:
+        Expression.parse(sql, dialect)
+    assert sql[:50] in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("sql", "advice"),
+    [
+        ("s > i", "text column 's' and the integer column 'i'"),
+        ("s + 1", "expected a number"),
+        ("i = 'many'", "'many' cannot be converted"),
+        ("i = '1.5'", "without quotes"),
+        ("t > '2024-01-01 10:00:00+02'", "in UTC"),
+        ("t - t", "interval cannot be a value"),
+        ("s and i > 1", "expected a condition"),
+        ("z", "no column 'z'"),
+    ],
+)
+def test_type_errors(sql, advice):
+    with pytest.raises(ValueError, match=advice):
+        Expression.parse(sql).bind({"s": v.TEXT, "i": v.INTEGER, "t": v.TIMESTAMP})
+
+
+@pytest.mark.parametrize("sql", ["s < 'b'", "s between 'a' and 'b'", "least(s, 'b')"])
+def test_postgres_orders_text_only_by_an_explicit_collation(sql):
+    with pytest.raises(ValueError, match='collate "C"'):
+        Expression.parse(sql, "postgres").bind({"s": v.TEXT})
+
+
+def test_long_expressions():
+    x = [3, 700, 5000, None]
+    assert run(" or ".join(f"x={n}" for n in range(1000)), x=x) == [True, True, False, None]
+    assert run(f"x in ({','.join(map(str, range(2000)))})", x=x) == [True, True, False, None]
+    assert run(f"case x {' '.join(f'when {n} then {-n}' for n in range(500))} end", x=x) == [
+        -3,
+        None,
+        None,
+        None,
+    ]
+    assert run("coalesce(" + "x*x," * 2000 + "1)", x=x) == [9, 490_000, 25_000_000, 1]
+
+
+@pytest.mark.parametrize("type_name", ["integer32", "float32", "decimal(9,2)"])
+def test_the_deepest_expression_compiles(type_name):
+    bound = Expression.parse("x" + "+x" * 64).bind({"x": v.ColumnType.parse(type_name)})
+    assert by_rows(bound, {"x": [v.converter(bound.type)(1)]}, 1) == [65]
+
+
+def test_names_follow_the_rules_of_case():
+    expression = Expression.parse('"Unit Price" * QTY + qty')
+    assert expression.columns == ("Unit Price", "QTY", "qty")
+    resolved = expression.resolve(["unit price", "Qty"])
+    assert (resolved.columns, resolved.text) == (("unit price", "Qty"), expression.text)
+    assert Expression.parse('Qty + "Qty"', "postgres").resolve(["Qty", "qty"]).columns == ("qty", "Qty")
+    assert (identifier('"a ""b"""', "duckdb"), identifier("`a b`", "spark")) == ('a "b"', "a b")
+    assert resolve_name("`QTY`", ["qty"], "spark") == "qty"
+    for missing in (Expression.parse('"Qty"', "postgres"), Expression.column("Qty")):
+        with pytest.raises(ValueError, match="no column 'Qty'"):
+            missing.resolve(["qty"])
+
+
+def test_user_text_never_reaches_the_source():
+    name = 'secret"); {0}'
+    expression = Expression.when(
+        Expression.parse("s = 'secret' or s like 'secret%'"), Expression.column(name)
+    )
+    bound = expression.bind({"s": v.TEXT, name: v.INTEGER})
+    assert "secret" not in bound.source({"s": "v0", name: "v1"}, lambda _: "c")
+    assert run(expression, **{"s": ["secret", "x"], name: [1, 2]}) == [1, None]
+
+
+def test_common_conditions_make_no_calls():
+    condition = Expression.parse("kind = 'purchase' and price > 200 or qty in (1, 2)")
+    bound = Expression.when(condition, Expression.parse("price * qty")).bind(
+        {"kind": v.TEXT, "price": v.FLOAT, "qty": v.INTEGER}
+    )
+    assert not re.search(r"\w\(", bound.source({name: name for name in condition.columns}, lambda _: "c"))
+
+
+def test_a_value_is_evaluated_only_where_its_condition_holds():
+    value = Expression.parse("cast(s as int) // n")
+    columns = {"s": ["8", "x", "8", None], "n": [2, 0, 0, None]}
+    assert run(Expression.when(Expression.parse("n <> 0"), value), **columns) == [4, None, None, None]
+    assert run(Expression.when(Expression.parse("n <> 0"), None), **columns) == [1, None, None, None]
+    assert by_rows(value.bind({"s": v.TEXT, "n": v.INTEGER}), columns, 4) == [4, ERROR, ERROR, None]
+
+
+def test_learned_types_have_no_limits():
+    assert run("x * x + 1", x=[2**40, 3]) == [2**80 + 1, 10]
+    assert run("coalesce(x, y) in (1, 2) or x > y", x=[2**70, None], y=[1, 2]) == [True, True]
+    assert run("coalesce(m * 1.5, 0.125)", m=[Decimal("0.1"), None]) == [Decimal("0.15"), Decimal("0.125")]
+
+
+def test_text_columns_compare_with_timestamps():
+    assert run("s < t", s=["2024-01-01", "2024-01-01T12:00:00Z"], t=[datetime(2024, 1, 1, 6)] * 2) == [
+        True,
+        False,
+    ]
+
+
+def test_large_and_small_text_mix():
+    bound = Expression.parse("case when a = b then 'same' else coalesce(a, b) end").bind(
+        {"a": v.TEXT, "b": v.TEXT}
+    )
+    columns = {"a": pa.array(["x", None], pa.large_string()), "b": pa.array(["x", "y"])}
+    assert bound.evaluate(columns, 2).to_pylist() == ["same", "y"]
+
+
+def test_an_unknown_column_is_like_a_typed_one_that_is_null():
+    types = {name: v.ColumnType.from_sql(kind, "duckdb") for name, (kind, _) in COLUMNS.items()}
+    row = {name: [v.converter(types[name])(values[3])] for name, (_, values) in COLUMNS.items()}
+    for sql in listed_expressions("duckdb"):
+        expression = Expression.parse(sql)
+        for name in expression.columns[:1]:
+            columns = {**row, name: [None]}
+            unknown = expression.bind({**types, name: v.UNKNOWN})
+            expected = by_rows(expression.bind(types), columns, 1)
+            if "r" not in expression.columns:  # a real also rounds what it meets
+                assert by_rows(unknown, columns, 1) == expected, sql
+            empty = {c: v.to_array([], types[c]) for c in expression.columns}
+            assert len(expression.bind(types).evaluate(empty, 0)) == 0
+
+
+def test_every_function_is_documented():
+    page = (Path(__file__).parents[2] / "docs/sql-in-python.md").read_text()
+    names = [name for name in FUNCTIONS if name.isidentifier() and name.islower()]
+    assert [name for name in names if f"`{name}" not in page] == []
+
+
+def test_importing_needs_neither_pandas_nor_duckdb():
+    code = "import sys, dbt_feature_store.expressions; assert not {'pandas', 'duckdb'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
