@@ -37,7 +37,7 @@
     {% do columns.extend([keys[0] ~ ' as __f__entity', newest ~ ' as __f__timestamp']) %}
   {% endif %}
   {% if not as_of %}
-    {% do columns.extend(['__f__newest'] + state.columns + ['cast(null as boolean) as ' ~ stamp]) %}
+    {% do columns.extend(['__f__newest', '(select __f__time from __f__as_of) as __f__evaluated_at'] + state.columns + ['cast(null as boolean) as ' ~ stamp]) %}
   {% endif %}
   {% set joins = feature_store.format_each('left join {} using (' ~ key_list ~ ')', ['__f__values'] + state.joins) %}
   {% do return(feature_store.query_sql('__f__latest', ctes + values.ctes + state.ctes, select(columns, '__f__keys', joins))) %}
