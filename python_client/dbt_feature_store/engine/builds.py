@@ -25,7 +25,7 @@ class Uptake:
 
     def __init__(self, build: Build, horizon: int, is_restart: bool) -> None:
         self._is_restart = is_restart
-        self.tables = [_hydrated(built) for built in build.tables]
+        self.tables = [hydrated(built) for built in build.tables]
         self.marks: dict[str, int] = {}  # by source: differs between builds that hold different events
         self._newest: dict[str, int] = {}
         for built in build.tables:
@@ -107,7 +107,7 @@ def _arrival(table: LiveTable, one: Received) -> _Arrival | None:
     )
 
 
-def _hydrated(built: BuiltTable) -> LiveTable:
+def hydrated(built: BuiltTable) -> LiveTable:
     table = LiveTable.of(built.definition, built.definition.types)
     table.stream = Store.stream_name("history", built.definition.name) + ".dbt"
     segment = Segment(built.state, from_warehouse=True)

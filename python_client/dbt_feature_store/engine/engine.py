@@ -15,7 +15,7 @@ from ..definitions import Feature, Table
 from ..stores import FeatureRecord
 from ..streaming import NEVER, LiveTable
 from ..values import from_micros, to_micros
-from .builds import Uptake
+from .builds import Uptake, hydrated
 from .clock import Clock
 from .core import Core
 from .offline import offline_features
@@ -23,7 +23,7 @@ from .registry import Registry
 from .roster import Roster, as_dict
 
 if TYPE_CHECKING:
-    from ..project import Project
+    from ..project import BuiltTable, Project
 
 PathLike = str | os.PathLike[str]
 
@@ -73,7 +73,7 @@ class FeatureEngine:
 
         project = Project(project_dir, target=target, profiles_dir=profiles_dir, connection=connection)
         if offline_path is Default.IN_PROJECT:
-            offline_path = project.directory / "offline_store" / project.target_name
+            offline_path = project.offline_path
         engine = cls(offline_path=offline_path, clock=clock, max_future=max_future)
         engine._project = project
         engine._take_up(project, is_restart=True)
@@ -83,11 +83,14 @@ class FeatureEngine:
 
     @classmethod
     def from_tables(
-        cls, tables: Iterable[Table], clock: str = "event", max_future: str | timedelta | None = None
+        cls, tables: Iterable[Table | BuiltTable], clock: str = "event", max_future: str | timedelta | None = None
     ) -> Self:
-        """An engine with a project's definitions and none of its state, which keeps nothing on disk."""
+        """An engine with a project's definitions, empty unless they come built. It keeps nothing on disk."""
         engine = cls(offline_path=None, clock=clock, max_future=max_future)
-        engine._core.roster = Roster(LiveTable.of(table, table.types) for table in tables)
+        engine._core.roster = Roster(
+            LiveTable.of(table, table.types) if isinstance(table, Table) else hydrated(table)
+            for table in tables
+        )
         return engine
 
     def register(self, feature: Feature) -> None:

@@ -32,6 +32,11 @@ class Project:
             # Pinned, so that a later change of folder or of default target cannot switch warehouses.
             self.target_name, self._profiles_dir = found.name, found.profiles_dir
 
+    @property
+    def offline_path(self) -> Path:
+        """Where an engine keeps its offline store, unless told otherwise."""
+        return self.directory / "offline_store" / self.target_name
+
     @contextmanager
     def open(self) -> Iterator[Build]:
         """The current build, read in one transaction. Nothing stays open or locked after the block."""
