@@ -111,7 +111,7 @@ EXPRESSIONS = {
     "spark": r"""
         i <=> j; i div j; m div n; startswith(s, 'a'); endswith(s, p); extract(dayofweek_iso from t)
         datediff(t, u); timestampdiff(hour, u, t); datediff(day, u, t); timestampdiff(second, t, u)
-        to_date(t); s like 'a\\\\b'; 'it\'s' || s; s = "a"; `i` + 1L; 'a\%\\d\"\t'; floor(x - y)
+        to_date(t); s like 'a\\\\b'; 'it\'s' || s; s = "a"; `i` + 1L; 'a\%\\d\_\t'; floor(x - y)
         rtrim('c', s)
     """,
     "duckdb postgres": r"""

@@ -76,8 +76,9 @@ def parse(sql: str, dialect: Dialect) -> Node:
 def _check_escapes(tokens: list[Token], sql: str) -> None:
     """sqlglot reads only these of Spark's escapes as Spark does."""
     for token in tokens:
-        escaped = re.findall(r"\\(.)", sql[token.start : token.end + 1], re.DOTALL)
-        if token.token_type is TokenType.STRING and (unknown := set(escaped) - set("\\'\"nrt%_")):
+        written = sql[token.start : token.end + 1]
+        unknown = set(re.findall(r"\\(.)", written, re.DOTALL)) - {*"\\nrt%_", written[:1]}
+        if token.token_type is TokenType.STRING and unknown:
             raise ValueError(f"Python does not read the escape \\{min(unknown)}; write the character itself")
 
 
