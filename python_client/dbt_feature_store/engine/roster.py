@@ -37,7 +37,7 @@ class Feed:
 
     def match(self, names: Collection[Any], what: str) -> tuple[list[LiveTable], dict[str, Any]]:
         """The tables whose keys are among the columns, and the columns that are spelled in another case."""
-        tables, spellings = [], {}
+        tables, spellings, skipped = [], {}, {}
         for table in self.tables:
             definition = table.definition
             needed = (definition.timestamp_column, *definition.columns)
@@ -51,11 +51,14 @@ class Feed:
             if not keyless:
                 tables.append(table)
                 spellings |= found
-            elif what != "row" or definition.entity not in self.warned:
-                self.warned.add(definition.entity)
-                logger.warning(
-                    "the %s has no key column %r, so '%s' is skipped", what, keyless[0], definition.entity
-                )
+            else:
+                skipped[definition.entity] = keyless[0]
+        for entity, key in skipped.items():
+            if self.source and not tables:  # to acknowledge it would be to lose it
+                raise ValueError(f"the {what} has no key column {key!r}, which rows of '{self.source}' have")
+            if what != "row" or entity not in self.warned:
+                self.warned.add(entity)
+                logger.warning("the %s has no key column %r, so '%s' is skipped", what, key, entity)
         return tables, spellings
 
 
