@@ -2,6 +2,7 @@ import os
 
 import pytest
 from projects import Project
+from shop import built_shop, shop  # noqa: F401
 from warehouses import WAREHOUSES
 
 os.environ["DO_NOT_TRACK"] = "1"

@@ -4,7 +4,10 @@ import shutil
 from copy import copy
 from datetime import UTC, datetime, timedelta
 
+import pytest
 import yaml
+from projects import Project
+from warehouses import DuckDB
 
 HOUR = timedelta(hours=1)
 START = datetime.now(UTC).replace(tzinfo=None, minute=0, second=0, microsecond=0) - 200 * HOUR
@@ -54,7 +57,6 @@ def build_shop(project):
 
 
 def copy_of(project, path):
-    """A DuckDB project with its build, to change without the cost of building another."""
     twin = copy(project)
     twin.path, twin.warehouse = path, type(project.warehouse)(path)
     shutil.copytree(project.path, path, symlinks=True, dirs_exist_ok=True)
@@ -66,3 +68,15 @@ def set_profile(project, **changes):
     profiles = yaml.safe_load((project.path / "profiles.yml").read_text())
     profiles["integration_tests"]["outputs"]["test"] = project.warehouse.profile() | changes
     project.write("profiles.yml", profiles)
+
+
+@pytest.fixture(scope="session")
+def built_shop(tmp_path_factory):
+    """The shop, built on DuckDB. Tests only read it."""
+    return build_shop(Project(tmp_path_factory.mktemp("shop"), DuckDB))
+
+
+@pytest.fixture
+def shop(built_shop, tmp_path):
+    """A copy with its build, for one test to change."""
+    return copy_of(built_shop, tmp_path / "shop")

@@ -12,21 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 from dbt_feature_store.errors import ProjectError
 from dbt_feature_store.project import Project
-from projects import Project as Scratch
-from shop import FEATURES, KEYED, START, build_shop, copy_of, history_of, latest_of, set_profile
-from warehouses import DuckDB
+from shop import FEATURES, KEYED, START, history_of, latest_of, set_profile
 
 SERVED = ["spending", "tiers"]
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    return build_shop(Scratch(tmp_path_factory.mktemp("shop"), DuckDB))
-
-
-@pytest.fixture
-def shop(built, tmp_path):
-    return copy_of(built, tmp_path / "shop")
 
 
 def names(project, **options):
@@ -100,27 +88,27 @@ def test_no_error_quotes_the_profile(shop, change):
     assert "hunter2" not in refused(shop, "dbt debug")
 
 
-def test_it_waits_for_a_lock_and_leaves_none(built):
-    with writer(built, "time.sleep(0.5)"):
-        project = Project(built.path)
+def test_it_waits_for_a_lock_and_leaves_none(built_shop):
+    with writer(built_shop, "time.sleep(0.5)"):
+        project = Project(built_shop.path)
         with project.open() as build:
             assert build.tables
-    with writer(built):
+    with writer(built_shop):
         pass
 
 
-def test_a_lock_that_stays_is_reported(built, monkeypatch):
+def test_a_lock_that_stays_is_reported(built_shop, monkeypatch):
     monkeypatch.setattr("dbt_feature_store.project.warehouses.duckdb.LOCK_WAIT_SECONDS", 0.2)
-    with writer(built):
-        refused(built, "is locked; let dbt finish")
-    with duckdb.connect(built.warehouse.path, config={"threads": 1}):
-        refused(built, "connection=")
+    with writer(built_shop):
+        refused(built_shop, "is locked; let dbt finish")
+    with duckdb.connect(built_shop.warehouse.path, config={"threads": 1}):
+        refused(built_shop, "connection=")
 
 
 @pytest.mark.parametrize("read_only", [False, True])
-def test_the_user_may_hold_the_database_in_this_process(built, read_only):
-    with duckdb.connect(built.warehouse.path, read_only=read_only) as connection:
-        assert names(built) == SERVED
+def test_the_user_may_hold_the_database_in_this_process(built_shop, read_only):
+    with duckdb.connect(built_shop.warehouse.path, read_only=read_only) as connection:
+        assert names(built_shop) == SERVED
         assert connection.execute("select count(*) from spending").fetchall() == [(5,)]
 
 
@@ -145,13 +133,14 @@ def test_a_connection_is_left_as_it_was_and_one_build_is_read(shop):
         assert connection.execute("select name, value from duckdb_settings()").fetchall() == settings
 
 
-def test_a_connection_needs_only_the_manifest(built, tmp_path):
+def test_a_connection_needs_only_the_manifest(built_shop, tmp_path):
     (tmp_path / "target").mkdir()
-    os.link(built.path / "target/manifest.json", tmp_path / "target/manifest.json")
+    os.link(built_shop.path / "target/manifest.json", tmp_path / "target/manifest.json")
     code = f"""
 import duckdb, sys
 from dbt_feature_store.project import Project
-with Project({str(tmp_path)!r}, connection=duckdb.connect({str(built.warehouse.path)!r})).open() as build:
+connection = duckdb.connect({str(built_shop.warehouse.path)!r})
+with Project({str(tmp_path)!r}, connection=connection).open() as build:
     assert len(build.tables) == 2 and "dbt" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

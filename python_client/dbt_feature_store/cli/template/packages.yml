@@ -1,0 +1,3 @@
+packages:
+  # The macros that came with the client which made this project.
+  - local: vendor/feature_store

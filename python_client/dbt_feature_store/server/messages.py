@@ -1,0 +1,67 @@
+"""Reads requests and writes responses."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qsl
+
+from fastapi import HTTPException, Request, Response
+
+from ..json_text import to_json
+
+LARGEST_BODY = 10_000_000
+
+
+def respond(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(to_json(content), status, headers, "application/json")
+
+
+def refuse(status: int, cause: str, headers: Mapping[str, str] | None = None) -> Response:
+    return respond({"error": cause}, status, headers)
+
+
+def too_large() -> HTTPException:
+    # Closing the connection spares reading the rest.
+    return HTTPException(413, "the body is over 10 MB; send it in parts", {"connection": "close"})
+
+
+def read_query(request: Request) -> dict[str, str]:
+    try:
+        pairs = parse_qsl(request.scope["query_string"].decode(), keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise ValueError("the query string is not UTF-8") from None
+    query = dict(pairs)
+    if len(query) < len(pairs):
+        raise ValueError("the query string repeats a name; POST a list to look up several keys")
+    return query
+
+
+def read_option(request: Request, name: str) -> str | None:
+    """The one query parameter that an endpoint takes."""
+    query = read_query(request)
+    if unknown := query.keys() - {name}:
+        raise ValueError(f"the query parameter {min(unknown)!r} is unknown; this endpoint takes {name}")
+    return query.get(name)
+
+
+async def read_json(request: Request) -> Any:
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise HTTPException(415, "send the body as Content-Type: application/json")
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_BODY:  # a chunked body declares no length
+            raise too_large()
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"the body is not valid JSON: {error}") from None
+
+
+def check_objects(items: object, what: str) -> list[dict[str, Any]]:
+    if not isinstance(items, list):
+        raise ValueError(f"the body must be a list of {what}s, each a JSON object")
+    for number, item in enumerate(items):
+        if not isinstance(item, dict):
+            raise ValueError(f"{what} {number} is not a JSON object")
+    return items
