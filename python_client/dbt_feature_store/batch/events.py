@@ -127,7 +127,8 @@ def _stable_order(times: Positions) -> Positions:
         return np.argsort(times, kind="stable")
     packed = since.view(np.uint64) << np.uint64(bits) | np.arange(len(times), dtype=np.uint64)
     packed.sort()
-    return (packed & np.uint64((1 << bits) - 1)).view(np.int64)
+    rows: Positions = (packed & np.uint64((1 << bits) - 1)).view(np.int64)
+    return rows
 
 
 def codes_of(array: pa.Array, ordered: bool = False) -> tuple[Positions, pa.Array]:

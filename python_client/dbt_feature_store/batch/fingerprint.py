@@ -37,7 +37,7 @@ def _describe(value: Any, seen: dict[int, object]) -> Iterator[str]:
         yield "end"
 
 
-def _parts(value: Any) -> list[object]:
+def _parts(value: Any) -> Sequence[object]:
     match value:
         case Expression():
             return [value.text]

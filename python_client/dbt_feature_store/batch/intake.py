@@ -17,6 +17,7 @@ from .outcome import Flags, Outcome
 
 # Up to this many values, the per-event code is done before Numba would have loaded.
 SMALL = 200_000
+SMALL_ONCE_LOADED = 2_000
 
 
 @dataclass
@@ -62,7 +63,7 @@ def compute_table(table: LiveTable, frame: Frame, checkpoints: Checkpoints) -> I
         if (is_known := newest > NEVER).any():
             of_known = alone.grouping.by_row(is_known)
             newer = np.sort(rows[of_known & (times > alone.grouping.by_row(newest))])
-            bar.total += len(newer)
+            bar.total = len(frame) + len(newer)
             continued = by_row(frame, newer, table.copy_of, alone.program, checkpoints, bar.update)
             taken[rows[of_known]] = False
             taken[np.setdiff1d(newer, continued.retries)] = True
@@ -74,9 +75,8 @@ def _alone(
     program: Program, frame: Frame, checkpoints: Checkpoints, advance: Callable[[float], object]
 ) -> Outcome:
     table = program.table
-    is_worth_compiling = (
-        len(frame) * (len(table.served) + 10) > SMALL or f"{__package__}.kernels" in sys.modules
-    )
+    small = min(SMALL, SMALL_ONCE_LOADED) if f"{__package__}.kernels" in sys.modules else SMALL
+    is_worth_compiling = len(frame) * (len(table.served) + 10) > small
     if isinstance(table, HistoryTable) and not table.needs_frame and is_worth_compiling:
         from .by_column import by_column
 

@@ -33,7 +33,7 @@ def _compiled(function: Callable[..., Any], *variant: str) -> Callable[..., Any]
 
 @cache
 def _jitable(function: Callable[..., Any]) -> Callable[..., Any]:
-    return register_jitable(function) if isinstance(function, FunctionType) else function  # type: ignore[no-any-return]
+    return register_jitable(function) if isinstance(function, FunctionType) else function
 
 
 def _first_argument(value: Any, other: Any) -> Any:

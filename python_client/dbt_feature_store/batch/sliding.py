@@ -128,7 +128,7 @@ class Slider:
         return _Operand(codes[events.rows], lambda codes: _taken(values, codes), -1)
 
     def _ranks(self, slot: Slot) -> Positions:
-        """Numbers that order each key's events as `first` and `last` do; among equals, the earlier row first."""
+        """Numbers that order each key's events as `first` and `last` do."""
         events = self._events
         if slot.aggregation.reads is not Reads.ROW or not slot.ties_by or not len(self._tied):
             return events.times

@@ -69,7 +69,8 @@ class Feature:
             return self.aggregation
         if not isinstance(self.aggregation, str) or self.aggregation not in AGGREGATIONS:
             raise ValueError(
-                f"aggregation {self.aggregation!r} is unknown; use a function or one of {', '.join(AGGREGATIONS)}"
+                f"aggregation {self.aggregation!r} is unknown; "
+                f"use a function or one of {', '.join(AGGREGATIONS)}"
             )
         return AGGREGATIONS[self.aggregation]
 

@@ -33,6 +33,7 @@ class Clock:
     def refuse_future(self, time: int, column: str) -> None:
         if time > self.horizon():
             raise ValueError(
-                f"column {column!r}: {from_micros(time)} UTC is more than {format_duration(self._max_future)} "
-                "ahead of now; mend the sender's clock or time zone, or raise max_future"
+                f"column {column!r}: {from_micros(time)} UTC is more than "
+                f"{format_duration(self._max_future)} ahead of now; "
+                "mend the sender's clock or time zone, or raise max_future"
             )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import reduce
 from time import perf_counter
 from typing import Any
 
@@ -49,7 +48,7 @@ def compute(
     records = sum(int(intake.taken.sum()) * len(intake.columns) for intake in intakes)
     report = {
         "rows_processed": len(frame),
-        "rows_already_seen": int(reduce(np.logical_or, (i.already_seen for i in intakes), np.False_).sum()),
+        "rows_already_seen": int(np.count_nonzero(np.any([i.already_seen for i in intakes], axis=0))),
         "features_computed": len(columns),
         "records_written": records if core.store else 0,
         "elapsed_seconds": perf_counter() - started,

@@ -1,4 +1,4 @@
-"""What an engine does with its tables and its store. `FeatureEngine` checks the arguments and holds the lock."""
+"""What an engine does with its tables and its store. `FeatureEngine` holds the lock around all of it."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Core:
         self.inbox = Inbox(self.store)
         self.roster = Roster()
         self.has_new_features = False
-        self.marks: Mapping[str, int] = {}  # by source whose rows are kept for the next build
+        self.marks: Mapping[Any, int] = {}  # by source whose rows are kept for the next build
         self._unsaved: Uptake | None = None
         self._fresh_until: float = 0
         self._is_closed = False

@@ -83,7 +83,10 @@ class FeatureEngine:
 
     @classmethod
     def from_tables(
-        cls, tables: Iterable[Table | BuiltTable], clock: str = "event", max_future: str | timedelta | None = None
+        cls,
+        tables: Iterable[Table | BuiltTable],
+        clock: str = "event",
+        max_future: str | timedelta | None = None,
     ) -> Self:
         """An engine with a project's definitions, empty unless they come built. It keeps nothing on disk."""
         engine = cls(offline_path=None, clock=clock, max_future=max_future)
@@ -94,7 +97,7 @@ class FeatureEngine:
         return engine
 
     def register(self, feature: Feature) -> None:
-        """Add a feature. It covers the events from now on, and those that `compute()` or a restore gives it."""
+        """Add a feature. It covers later events, and those that `compute()` or a restore gives it."""
         if not isinstance(feature, Feature):
             raise ValueError(f"register takes a Feature, not {feature!r}")
         with self._lock:
@@ -134,7 +137,7 @@ class FeatureEngine:
 
         if not isinstance(df, pd.DataFrame):
             raise ValueError(
-                f"compute() adds columns to a pandas DataFrame; for a {type(df).__name__}, use with_features()"
+                "compute() adds columns to a pandas DataFrame; for Polars and Arrow, use with_features()"
             )
         frame, columns, report = self._compute(df, checkpoint_dir, checkpoint_every, source)
         frame.assign(columns)
@@ -196,7 +199,7 @@ class FeatureEngine:
             return sum(table.count_keys() for table in self._core.roster.tables)
 
     def refresh(self) -> dict[str, int]:
-        """Take up the project's newest build, and say how many received events it lacks and how many it replaces.
+        """Take up the project's newest build. Counts the received events that it lacks, and that it replaces.
 
         Lookups and updates go on meanwhile. If this fails, the old state goes on serving.
         """

@@ -64,14 +64,14 @@ class Journal:
         if end and not self._has_warned:
             self._has_warned = True
             logger.warning(
-                "%s holds earlier events of '%s', but this engine starts from nothing. They are kept; to go on "
-                "from them, call restore_online_from_offline() before the first write",
+                "%s holds earlier events of '%s', but this engine starts from nothing. They are kept; "
+                "to go on from them, call restore_online_from_offline() before the first write",
                 self.store.root,
                 table.definition.entity,
             )
 
     def save(self, writer: Writer, tables: Iterable[LiveTable], closing: bool = False) -> None:
-        """Snapshot each table whose records since the last would take longer to replay than its state to save.
+        """Snapshot each table whose unsaved records outnumber the events in its state.
 
         So a restore costs in proportion to the state, and snapshots cost a constant amount per event.
         """

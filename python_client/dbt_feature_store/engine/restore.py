@@ -68,6 +68,7 @@ def _refuse_other_keys(table: LiveTable, streams: Mapping[str, Sequence[Run]]) -
 
 def _cannot_recompute(table: LiveTable, cause: str) -> StoreError:
     return StoreError(
-        f"'{table.definition.entity}' cannot be restored with its present features: {cause}. Restore without "
-        "the changed feature, then register it and run compute() on the past events; or use a new offline_path"
+        f"'{table.definition.entity}' cannot be restored with its present features: {cause}. "
+        "Restore without the changed feature, then register it and run compute() on the past events; "
+        "or use a new offline_path"
     )

@@ -29,4 +29,5 @@ class Namespace(dict[str, Any]):
 @cache
 def _template(name: str) -> jinja2.Template:
     text = Path(__file__).with_name(f"{name}.py.jinja").read_text(encoding="utf-8")
-    return jinja2.Template(text, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
+    environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(text)

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class FrameFeatures:
         try:
             if events and feature.where is not None:
                 matches = self._matches(feature, window, events)
-                window, events = window[matches], [events[row] for row in np.flatnonzero(matches)]
+                window, events = window[matches], list(compress(events, matches))
             if isinstance(feature.aggregation, Aggregation):
                 return self._built_in(self._slots[feature.name], events, now)
             try:

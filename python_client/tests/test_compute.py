@@ -1,0 +1,236 @@
+"""`compute()`, `with_features()` and checkpoints."""
+
+import subprocess
+import sys
+import uuid
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from dbt_feature_store import Entity, Feature
+from dbt_feature_store.aggregations import AGGREGATIONS, Reads
+from dbt_feature_store.values import plain
+from engines import COUNT, TOTAL, USER, engine, history, hour, restored, row
+
+pytestmark = pytest.mark.usefixtures("either_way")
+
+
+def frame(*rows, **options):
+    return pd.DataFrame(list(rows), **options)
+
+
+def test_the_report_and_the_columns(tmp_path):
+    fe = engine(TOTAL, COUNT, Feature("n", Entity("product", "p"), "count"), path=tmp_path)
+    df = frame(row(2, 4, p=1), row(0, 1, p=1), row(1, 2, "b", p=1), index=["x", "x", "y"])
+    report = fe.compute(df)
+    assert report.pop("elapsed_seconds") > 0
+    assert report == {
+        "rows_processed": 3,
+        "rows_already_seen": 0,
+        "features_computed": 3,
+        "records_written": 9,
+        "feature_columns": ["product:n", "user:n", "user:total"],
+    }
+    assert (list(df.index), list(df.x)) == (["x", "x", "y"], [4, 1, 2])
+    assert (list(df["user:total"]), list(df["product:n"])) == ([5, 1, 2], [3, 1, 2])
+    df.loc["y", "user:total"] = 0  # the columns are the caller's own
+
+
+def test_twice_counts_and_stores_once(tmp_path):
+    fe, df = engine(COUNT, path=tmp_path), frame(row(0), row(1), row(2))
+    fe.compute(df)
+    report = fe.compute(df)
+    assert (report["rows_already_seen"], report["records_written"], list(df["user:n"])) == (3, 0, [1, 2, 3])
+    assert fe.update(row(3)) == {"user": {"n": 4}}
+    assert history(fe, "n") == [1, 2, 3, 4]
+
+
+def test_values_depend_on_the_frame_alone_and_live_state_goes_on(tmp_path):
+    fe = engine(COUNT, path=tmp_path)
+    fe.update(row(0))
+    fe.update(row(1))
+    df = frame(row(1), row(2), row(0, k="b"))
+    assert fe.compute(df)["rows_already_seen"] == 1
+    assert list(df["user:n"]) == [1, 2, 1]
+    assert (history(fe, "n"), history(fe, "n", "b")) == ([1, 2, 3], [1])
+
+
+def test_a_feature_added_later_takes_the_rows_that_it_has_not_seen(tmp_path):
+    df = frame(row(0, 1), row(1, 2))
+    with engine(COUNT, path=tmp_path) as fe:
+        fe.compute(df)
+        fe.register(TOTAL)
+        fe.compute(df)
+        assert fe.update(row(2, 4)) == {"user": {"n": 3, "total": 7}}
+    fe = restored(TOTAL, COUNT, path=tmp_path)
+    assert fe.update(row(3, 8)) == {"user": {"n": 4, "total": 15}}
+    assert (history(fe, "n"), history(fe, "total")) == ([1, 2, 3, 4], [1, 3, 7, 15])
+
+
+def test_rows_without_a_key_or_a_time_keep_null_features():
+    df = frame(row(0, k=1), row(1, k=None), row(2, k=1) | {"ts": None}, row(3, k=1))
+    engine(COUNT).compute(df)
+    assert list(map(plain, df["user:n"])) == [1, None, None, 2]
+
+
+def test_an_empty_frame(tmp_path):
+    df = frame(columns=["k", "ts", "x"])
+    assert engine(COUNT, TOTAL, path=tmp_path / "store").compute(df)["rows_processed"] == 0
+    assert list(df.columns[3:]) == ["user:n", "user:total"]
+    assert not (tmp_path / "store").exists()
+
+
+def close(values):
+    if isinstance(values, dict):
+        return dict(zip(values, close(list(values.values())), strict=True))
+    return [pytest.approx(value, rel=1e-12) if isinstance(value, float) else value for value in values]
+
+
+KEYS = [uuid.UUID(int=1), uuid.UUID(int=2)]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.array([3, None, 3, 1, 2], "Int8"),
+        pd.array([3.5, None, 3.5, 1, 2], "float32[pyarrow]"),
+        pd.array([True, None, False, True, True], "boolean"),
+        pd.Categorical(["b", None, "b", "é", "B"], ["é", "b", "B"]),
+        pd.array(["b", None, "b", "é", "B"], "string[pyarrow]"),
+        [Decimal("0.1"), None, Decimal("0.10"), Decimal("7"), Decimal("1.005")],
+        [2**62, None, 2**62, 2**62, -(2**63)],
+        [2**70, None, 1, 2, 3],
+        [date(2024, 1, 2), None, date(2024, 1, 2), date(2023, 1, 1), date(2025, 1, 1)],
+        pd.to_datetime([hour(2), None, hour(2), hour(0), hour(9)], utc=True),
+        [KEYS[1], None, KEYS[1], KEYS[0], KEYS[0]],
+        [None] * 5,
+    ],
+)
+def test_every_aggregation_of_every_kind_of_column_equals_update(tmp_path, column):
+    x = pd.Series(column, dtype=object if isinstance(column, list) else None)
+    is_number = isinstance(plain(x[0]), int | float | Decimal | None)
+    features = [
+        Feature(f"{name}_{window}", USER, name, on="x", window=window)
+        for name, aggregation in AGGREGATIONS.items()
+        for window in (None, "2h")
+        if is_number or aggregation.reads is not Reads.NUMBER
+    ]
+    df = pd.DataFrame({"k": [KEYS[0]] * 5, "ts": [hour(at).isoformat() for at in range(5)], "x": x})
+    one_by_one, at_once = engine(*features), engine(*features, path=tmp_path)
+    rows = [{"k": KEYS[0], "ts": hour(at), "x": value} for at, value in enumerate([*x, x[0]])]
+    expected = [one_by_one.update(one)["user"] for one in rows]
+    at_once.compute(df)
+    assert at_once.update(rows[-1])["user"] == close(expected[-1])
+    at_once.close()
+    for feature in features:
+        values = [one[feature.name] for one in expected]
+        assert list(map(plain, df[f"user:{feature.name}"])) == close(values[:-1])
+        assert history(at_once, feature.name, KEYS[0]) == close(values)
+    assert restored(*features, path=tmp_path).get_online_features("user", k=KEYS[0]) == close(expected[-1])
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ({"ts": [1, 2]}, "column 'ts'.*1.*unit"),
+        ({"ts": ["2024-01-01", "soon"]}, "column 'ts'.*'soon'"),
+        ({"ts": ["2024-01-01", "2999-01-01"]}, "column 'ts'.*2999.*ahead"),
+        ({"x": [1, "many"]}, "column 'x'.*'many'"),
+        ({"p": [1, 1.5]}, r"column 'p'.*1\.5"),
+    ],
+)
+def test_a_refused_frame_changes_nothing(tmp_path, bad, message):
+    fe = engine(TOTAL, Feature("n", Entity("product", "p"), "count"), path=tmp_path / "store")
+    df = frame(row(0, p=1), row(1, p=1)).assign(**bad)
+    with pytest.raises(ValueError, match=message):
+        fe.compute(df)
+    assert list(df.columns) == ["k", "ts", "x", "p"]
+    assert fe.get_online_features("user", k="a") == {"total": 0}
+    assert not (tmp_path / "store").exists()
+
+
+def test_missing_columns(caplog):
+    with pytest.raises(ValueError, match="no timestamp column 'ts'"):
+        engine(COUNT).compute(frame({"k": 1}))
+    assert engine(COUNT).compute(frame({"ts": hour(0)}))["feature_columns"] == []
+    assert "no key column 'k'" in caplog.text
+
+
+def test_a_filter_on_the_whole_group_never_sees_the_future():
+    above = Feature("above", USER, "count", where=lambda g: g.x > g.x.mean())
+    rows = [row(0, 1), row(1, 2), row(2, 100, "b")]
+    df, fe = frame(*rows), engine(above)
+    engine(above).compute(df)
+    assert list(df["user:above"]) == [fe.update(one)["user"]["above"] for one in rows] == [0, 1, 0]
+
+
+def test_a_function_goes_on_from_live_state(tmp_path):
+    median = Feature("median", USER, lambda g: g["x"].median(), on="x", window="2h")
+    fe, df = engine(median, path=tmp_path), frame(row(1, 3), row(2, 10), row(3, 20))
+    fe.update(row(0, 1))
+    fe.compute(df)
+    assert list(df["user:median"]) == [3, 6.5, 10]
+    assert history(fe, "median") == [1, 2, 3, 10]
+
+
+@pytest.mark.parametrize("kind", [pl.DataFrame, pa.table, pd.DataFrame])
+def test_other_tables_get_a_new_one(kind):
+    fe = engine(TOTAL, Feature("last", USER, "last", on="t"), Feature("std", USER, "std", on="x"))
+    table = kind({"k": ["a", "a"], "ts": [hour(1), hour(0)], "x": [3, 3], "t": ["u", "v"]})
+    result = fe.with_features(table)
+    assert (type(result), table.shape) == (type(table), (2, 4))
+    assert [list(map(plain, result[f"user:{name}"])) for name in ("total", "last", "std")] == [
+        [6, 3],
+        ["u", "v"],
+        [0, None],
+    ]
+    assert fe.with_features(result).shape == (2, 7)
+    assert fe.get_online_features("user", k="a")["total"] == 6
+
+
+def test_lists_as_values():
+    df = frame(row(0, [1, 2]), row(1, np.array([3])))
+    engine(Feature("first", USER, "first", on="x")).compute(df)
+    assert list(df["user:first"]) == [[1, 2], [1, 2]]
+
+
+SLOW_RUN = """
+import os, signal, sys
+import pandas as pd
+from dbt_feature_store import Entity, Feature, FeatureEngine
+
+folder, factor, first = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+
+def scaled(g):
+    print("call", flush=True)
+    if g.x.iloc[-1] == int(os.environ["DIE_AT"]):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return g.x.sum() * factor
+
+fe = FeatureEngine(offline_path=None)
+fe.register(Feature("f", Entity("user", "k"), scaled))
+df = pd.DataFrame({"k": 1, "ts": pd.date_range("2024", periods=10), "x": [first, *range(1, 10)]})
+fe.compute(df, checkpoint_dir=folder, checkpoint_every=3)
+print(df["user:f"].iloc[[0, 5, 9]].tolist(), fe.get_online_features("user", k=1)["f"])
+"""
+
+
+@pytest.mark.parametrize("either_way", ["by row"], indirect=True)
+@pytest.mark.parametrize(
+    ("factor", "first", "calls", "result"),
+    [(1, 0, 4, "[0, 15, 45] 45"), (2, 0, 10, "[0, 30, 90] 90"), (1, 100, 10, "[100, 115, 145] 145")],
+)
+def test_a_killed_run_resumes_only_with_the_same_features_and_data(tmp_path, factor, first, calls, result):
+    def run(*arguments, die_at):
+        command = [sys.executable, "-c", SLOW_RUN, tmp_path, *map(str, arguments)]
+        return subprocess.run(command, env={"DIE_AT": str(die_at)}, capture_output=True, text=True)
+
+    (tmp_path / "notes.txt").write_text("mine")
+    assert run(1, 0, die_at=7).returncode == -9
+    lines = run(factor, first, die_at=-1).stdout.splitlines()
+    assert (lines.count("call") - 1, lines[-1]) == (calls, result)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]

@@ -1,0 +1,234 @@
+"""History, restoring, and what survives a crash."""
+
+import json
+import random
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import copytree
+
+import duckdb
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from dbt_feature_store import Entity, Feature, StoreError
+from dbt_feature_store.engine import journal
+from dbt_feature_store.stores import writer
+from dbt_feature_store.streaming import LiveTable
+from engines import COUNT, TOTAL, USER, engine, history, hour, restored, row
+
+RECENT = Feature("recent", USER, "sum", on="x", window="2h")
+
+
+@pytest.fixture
+def small_files(monkeypatch):
+    monkeypatch.setattr(writer, "EVENTS_PER_FILE", 20)
+    monkeypatch.setattr(journal, "EVENTS_PER_FILE", 20)
+
+
+def write(path, *features, hours, k="a", restore=False):
+    with (restored if restore else engine)(*features, path=path) as fe:
+        for at in hours:
+            fe.update(row(at, at, k, unread=0))
+
+
+def test_a_restart_goes_on(tmp_path):
+    fe = engine(COUNT, RECENT, path=tmp_path)
+    for at in range(3):
+        fe.update(row(at, at))
+    fe.flush()
+    fe = engine(COUNT, RECENT, path=tmp_path)
+    assert fe.restore_online_from_offline() == 1
+    assert fe.update(row(3, 3)) == {"user": {"n": 4, "recent": 6}}
+    assert history(fe, "n") == [1, 2, 3, 4]
+    assert history(fe, "n", as_of=hour(1)) == [1, 2]
+
+
+def test_duckdb_and_pandas_read_the_history(tmp_path):
+    features = [COUNT, Feature("last", USER, "last", on="t"), Feature("mean", USER, "mean", on="x"), TOTAL]
+    with engine(*features, path=tmp_path) as fe:
+        fe.update(row(0, 1, t=None))
+        fe.update(row(1, 2.5, t="text"))
+        fe.compute(pd.DataFrame([row(2, 1, "b", t="more")]))
+    expected = [
+        ("a", hour(0), 1, None, 1.0, 1.0),
+        ("a", hour(1), 2, "text", 1.75, 3.5),
+        ("b", hour(2), 1, "more", 1.0, 1.0),
+    ]
+    query = "select k, ts, n, last, mean, total from read_parquet(?) order by ts"
+    assert duckdb.connect().execute(query, [f"{tmp_path}/history/user/*/*.parquet"]).fetchall() == expected
+    assert list(pd.read_parquet(tmp_path / "history/user")["total"]) == [1, 3.5, 1]
+    assert json.loads((tmp_path / "format.json").read_text()) == {"format": 1}
+
+
+def test_types_that_widen_between_files(tmp_path):
+    with engine(TOTAL, Feature("f", USER, lambda g: [None, 1, 2.5, "text"][len(g) - 1]), path=tmp_path) as fe:
+        for at, x in enumerate([None, 1, 2.5, 1]):
+            fe.update(row(at, x))
+            fe.flush()
+    assert (history(fe, "total"), history(fe, "f")) == ([0, 1, 3.5, 4.5], [None, 1, 2.5, "text"])
+    assert restored(TOTAL, path=tmp_path).get_online_features("user", k="a") == {"total": 4.5}
+
+
+def test_small_files_are_compacted_and_none_is_overwritten(tmp_path):
+    seen = {}
+    with engine(COUNT, path=tmp_path) as fe:
+        for at in range(150):
+            fe.update(row(at, k="ab"[at % 2]))
+            fe.flush()
+            for path in tmp_path.rglob("*.parquet"):
+                assert seen.setdefault(path, path.stat().st_mtime_ns) == path.stat().st_mtime_ns
+    assert len(list(tmp_path.rglob("*.parquet"))) <= 12
+    assert history(fe, "n") == list(range(1, 76))
+
+
+def test_a_read_skips_other_keys(tmp_path):
+    df = pd.DataFrame({"k": range(100_000, 0, -1), "ts": hour(0)})
+    with engine(COUNT, path=tmp_path) as fe:
+        fe.compute(df)
+    metadata = pq.read_metadata(next(tmp_path.rglob("*.parquet")))
+    keys = [metadata.row_group(group).column(0).statistics for group in range(metadata.num_row_groups)]
+    assert [one.min <= 77 <= one.max for one in keys] == [True, False, False, False]
+    assert history(fe, "n", 77) == [1]
+
+
+def test_restoring_replays_only_what_the_snapshot_lacks(tmp_path, small_files, monkeypatch):
+    write(tmp_path, COUNT, RECENT, hours=range(500))
+    replayed, replay = [], LiveTable.replay
+    monkeypatch.setattr(LiveTable, "replay", lambda *arguments: replayed.append(replay(*arguments)))
+    fe = restored(COUNT, RECENT, path=tmp_path)
+    assert fe.get_online_features("user", k="a") == {"n": 500, "recent": 497 + 498 + 499}
+    assert len(replayed) <= 20
+
+
+@pytest.mark.parametrize("events", [3, 50])
+def test_writing_without_restoring_says_so_and_overwrites_nothing(tmp_path, small_files, caplog, events):
+    write(tmp_path, COUNT, hours=range(events), k="a")
+    assert not caplog.text
+    write(tmp_path, COUNT, hours=range(events), k="b")
+    assert caplog.text.count("restore_online_from_offline") == 1
+    write(tmp_path, COUNT, hours=[99], k="b")
+    fe = restored(COUNT, path=tmp_path)
+    assert fe.get_online_features_many("user", [{"k": "a"}, {"k": "b"}]) == [{"n": events}, {"n": 1}]
+    assert history(fe, "n", "b") == [*range(1, events + 1), 1]
+
+
+def test_a_changed_definition_is_recomputed_where_it_can_be(tmp_path, small_files):
+    write(tmp_path, RECENT, hours=range(50))
+    wider = Feature("recent", USER, "sum", on="x", window="3h")
+    median = Feature("median", USER, lambda g: g.x.median(), on="x")
+    write(tmp_path, wider, COUNT, hours=[50], restore=True)
+    values = restored(wider, COUNT, median, path=tmp_path).get_online_features("user", k="a")
+    assert values == {"recent": 47 + 48 + 49 + 50, "n": 51, "median": 25}
+    for feature in (
+        Feature("f", USER, "sum", on="unread"),
+        Feature("f", USER, lambda g: g["unread"].sum()),
+        Feature("f", Entity("user", "unread"), "count"),
+    ):
+        with pytest.raises(StoreError, match="'user' cannot be restored"):
+            restored(feature, path=tmp_path)
+
+
+def test_one_writer_and_any_readers(tmp_path):
+    first, second = engine(COUNT, path=tmp_path), engine(COUNT, path=tmp_path)
+    first.update(row(0))
+    second.restore_online_from_offline()
+    with pytest.raises(StoreError, match="another engine is writing"):
+        second.update(row(1))
+    first.update(row(1))
+    assert history(engine(path=tmp_path), "n") == [1, 2]
+    first.close()
+    assert second.update(row(2)) == {"user": {"n": 3}}
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "format.json").write_text('{"format": 2}')
+    with pytest.raises(StoreError, match="format 2"):
+        restored(COUNT, path=tmp_path)
+
+
+def test_deleted_history_is_not_passed_over(tmp_path):
+    write(tmp_path, COUNT, hours=[0])
+    write(tmp_path, COUNT, hours=[1], restore=True)
+    min(tmp_path.rglob("*.parquet")).unlink()
+    with pytest.raises(StoreError, match="deleted"):
+        restored(COUNT, path=tmp_path)
+
+
+WRITER = """
+import os, sys
+from engines import COUNT, TOTAL, restored, row
+from dbt_feature_store.engine import journal
+from dbt_feature_store.stores import writer
+
+writer.EVENTS_PER_FILE = journal.EVENTS_PER_FILE = 50
+fe = restored(COUNT, TOTAL, path=sys.argv[1])
+count = fe.get_online_features("user", k="a")["n"]
+while True:
+    count = fe.update(row(count / 60, count))["user"]["n"]
+    os.write(1, b"%d\\n" % count)
+"""
+
+
+def test_kills_at_random_moments_lose_nothing(tmp_path):
+    moments = random.Random(0)
+    for _ in range(6):
+        command = [sys.executable, "-c", WRITER, tmp_path]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=Path(__file__).parent) as process:
+            lines = [process.stdout.readline()]
+            until = time.monotonic() + moments.uniform(0, 0.3)
+            while time.monotonic() < until:  # a reader in another process, while files come and go
+                counts = history(engine(path=tmp_path), "n")
+                assert counts == list(range(1, len(counts) + 1))
+            process.kill()
+            acknowledged = int((lines + process.stdout.readlines())[-1])
+        fe = restored(COUNT, TOTAL, path=tmp_path)
+        values = fe.get_online_features("user", k="a")
+        assert values["n"] in (acknowledged, acknowledged + 1)
+        assert values["total"] == sum(range(values["n"]))
+        assert history(fe, "n") == list(range(1, values["n"] + 1))
+
+
+@pytest.mark.parametrize("tear", [lambda used: used[:-3], lambda used: used[:-3] + bytes(99)])
+def test_a_torn_last_write_costs_only_that_event(tmp_path, tear):
+    fe = engine(COUNT, path=tmp_path / "live")
+    for at in range(3):
+        fe.update(row(at))
+    log = copytree(tmp_path / "live", tmp_path / "torn") / "log"
+    log.write_bytes(tear(log.read_bytes().rstrip(b"\0")))
+    write(log.parent, COUNT, hours=[5], restore=True)
+    assert history(engine(path=log.parent), "n") == [1, 2, 3]
+
+
+@contextmanager
+def files_limited_to(size):
+    """The kernel refuses to grow any file past this, as it does on a full disk."""
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+
+
+def test_a_full_disk_refuses_events_and_loses_none(tmp_path):
+    fe = engine(COUNT, TOTAL, path=tmp_path)
+    count = fe.update(row(0))["user"]["n"]
+    with files_limited_to(100):
+        with pytest.raises(OSError, match="too large"):
+            while count < 100_000:
+                count = fe.update(row(0))["user"]["n"]
+        for write_more in (lambda: fe.update(row(0)), fe.flush, lambda: fe.compute(pd.DataFrame([row(1)]))):
+            with pytest.raises(OSError, match="too large"):
+                write_more()
+    assert fe.get_online_features("user", k="a")["n"] == count
+    assert restored(COUNT, path=tmp_path).get_online_features("user", k="a") == {"n": count}
+    assert fe.update(row(1))["user"]["n"] == count + 1
+    fe.close()
+    assert history(fe, "n") == list(range(1, count + 2))
+    assert not list(tmp_path.rglob("*.unfinished"))
