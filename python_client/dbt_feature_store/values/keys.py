@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
@@ -14,6 +15,8 @@ from .types import INTEGER, TIMESTAMP, ColumnType, Kind
 
 # From here on a float stands for several integers, so it no longer says which key was meant.
 EXACT_FLOAT_LIMIT = 2**53
+# As most keys in URLs are.
+_PLAIN_INTEGER = re.compile(r"[1-9][0-9]{0,17}").fullmatch
 
 
 def key_type_of(value: object) -> ColumnType:
@@ -47,9 +50,12 @@ def key_converter(column_type: ColumnType) -> Converter:
             pass
         raise ValueError(f"the key {raw!r} cannot be converted to {wanted} without loss")
 
-    if is_integer:
-        return lambda raw: raw if type(raw) is int and -(2**63) <= raw < 2**63 else convert(raw)
-    return convert
+    def convert_integer(raw: object) -> object:
+        if type(raw) is int and -(2**63) <= raw < 2**63:
+            return raw
+        return int(raw) if type(raw) is str and _PLAIN_INTEGER(raw) else convert(raw)
+
+    return convert_integer if is_integer else convert
 
 
 def _is_whole(value: Any) -> bool:
