@@ -1,4 +1,5 @@
 import os
+from functools import partial
 
 import pytest
 from projects import Project
@@ -12,10 +13,23 @@ def pytest_addoption(parser):
     parser.addoption("--warehouse", choices=list(WAREHOUSES), default="duckdb", help="where dbt builds")
 
 
+def pytest_collection_modifyitems(config, items):
+    chosen = config.getoption("warehouse")
+    others = [item for item in items if any(chosen not in only.args for only in item.iter_markers("only"))]
+    config.hook.pytest_deselected(items=others)
+    items[:] = [item for item in items if item not in others]
+
+
 @pytest.fixture(scope="session")
-def new_project(request, tmp_path_factory):
+def server(request):
+    with WAREHOUSES[request.config.getoption("warehouse")].serve() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def new_project(request, server, tmp_path_factory):
     """Makes empty projects: for fixtures that put a whole module's models in one dbt run."""
-    warehouse = WAREHOUSES[request.config.getoption("warehouse")]
+    warehouse = partial(WAREHOUSES[request.config.getoption("warehouse")], server=server)
     return lambda: Project(tmp_path_factory.mktemp("project"), warehouse)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow as pa
@@ -29,7 +30,7 @@ class Run:
 
 
 class Project:
-    def __init__(self, path: Path, warehouse: type[Warehouse]):
+    def __init__(self, path: Path, warehouse: Callable[[Path], Warehouse]):
         self.path = path
         self.warehouse = warehouse(path)
         shutil.copy(HERE / "dbt_project.yml", path)

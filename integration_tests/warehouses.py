@@ -1,11 +1,16 @@
 """All that the tests know about each warehouse. To add one, subclass `Warehouse` and list it below."""
 
+import io
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import ClassVar
 
 import duckdb
 import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+import warehouse_servers
 
 # The column types that tests load. Each warehouse has its own names for them.
 ARROW_TYPES = {
@@ -29,8 +34,14 @@ class Warehouse(ABC):
     schema: str
     types: ClassVar[dict[str, str]]
 
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, server=None):
         self.folder = folder
+        self.server = server
+
+    @staticmethod
+    def serve() -> AbstractContextManager:
+        """Start the `server` that all projects share, and stop it afterwards."""
+        return nullcontext()
 
     @abstractmethod
     def profile(self) -> dict:
@@ -44,8 +55,7 @@ class Warehouse(ABC):
     def query(self, sql: str) -> list[dict]:
         """Run one statement, and return its rows as Python values."""
 
-    @abstractmethod
-    def release(self) -> None:
+    def release(self) -> None:  # noqa: B027
         """Let go of whatever a dbt command in this process still holds."""
 
 
@@ -89,4 +99,75 @@ class DuckDB(Warehouse):
             Manager._ENV = None
 
 
-WAREHOUSES = {"duckdb": DuckDB}
+class Postgres(Warehouse):
+    types: ClassVar = {**DuckDB.types, "float": "double precision"}
+
+    def __init__(self, folder, server):
+        super().__init__(folder, server)
+        self.schema = folder.name
+        self.query(f"create schema {self.schema}")
+
+    @staticmethod
+    def serve():
+        return warehouse_servers.postgres(TIME_ZONE)
+
+    def profile(self):
+        return {"type": "postgres", **self.server, "schema": self.schema, "threads": 2}
+
+    def connect(self):
+        import psycopg2
+
+        return psycopg2.connect(**self.server, options=f"-c search_path={self.schema}")
+
+    def load(self, name, table):
+        names = {kind: self.types[name] for name, kind in ARROW_TYPES.items()}
+        columns = ", ".join(f'"{field.name}" {names[field.type]}' for field in table.schema)
+        text = io.BytesIO()
+        pyarrow.csv.write_csv(table, text)
+        text.seek(0)
+        with closing(self.connect()) as connection, connection, connection.cursor() as cursor:
+            cursor.execute(f"drop table if exists {name} cascade; create table {name} ({columns})")
+            cursor.copy_expert(f"copy {name} from stdin csv header", text)
+            cursor.execute(f"analyze {name}")
+
+    def query(self, sql):
+        with closing(self.connect()) as connection, connection, connection.cursor() as cursor:
+            cursor.execute(sql)
+            names = [column.name for column in cursor.description or ()]
+            return [dict(zip(names, row, strict=True)) for row in (cursor if names else ())]
+
+
+class Spark(Warehouse):
+    """dbt's `session` method finds the session of this process, so one JVM serves every command."""
+
+    types: ClassVar = {
+        **DuckDB.types,
+        "bool": "boolean",
+        "text": "string",
+        "timestamp": "timestamp_ntz",
+        "timestamptz": "timestamp",
+    }
+
+    def __init__(self, folder, server):
+        super().__init__(folder, server)
+        self.schema = folder.name
+        self.query(f"create schema {self.schema}")
+
+    @staticmethod
+    def serve():
+        return warehouse_servers.spark(TIME_ZONE)
+
+    def profile(self):
+        return {"type": "spark", "method": "session", "host": "unused", "schema": self.schema, "threads": 3}
+
+    def load(self, name, table):
+        file = self.folder / f"{name}.parquet"
+        pyarrow.parquet.write_table(table, file)
+        self.server.read.parquet(str(file)).write.saveAsTable(f"{self.schema}.{name}", mode="overwrite")
+
+    def query(self, sql):
+        self.server.catalog.setCurrentDatabase(self.schema if "create schema" not in sql else "default")
+        return self.server.sql(sql).toArrow().to_pylist()
+
+
+WAREHOUSES = {"duckdb": DuckDB, "postgres": Postgres, "spark": Spark}

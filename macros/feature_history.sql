@@ -6,24 +6,21 @@
   {% set table = feature_store.read_own_history() %}
   {% set update_sql = feature_store.history_update_sql(table, sql, target) %}
 
-  {% do drop_relation_if_exists(load_cached_relation(staged)) %}
+  {# Only a run that was killed in a warehouse without transactions leaves this, and maybe half a write. #}
+  {% set leftover = load_cached_relation(staged) %}
+  {% do drop_relation_if_exists(leftover) %}
   {{ run_hooks(pre_hooks, inside_transaction=false) }}
   {{ run_hooks(pre_hooks, inside_transaction=true) }}
 
   {# The stamp is among the columns, so changed definitions lead to a rebuild, as changed types do. #}
-  {% set rebuild = existing is none or not existing.is_table or should_full_refresh()
+  {% set rebuild = existing is none or not existing.is_table or leftover is not none or should_full_refresh()
     or feature_store.column_types(sql) != feature_store.column_types('select * from ' ~ target) %}
 
-  {% call statement('main') %}
-    {{ get_create_table_as_sql(false, staged, sql if rebuild else update_sql) }}
-  {% endcall %}
+  {% do feature_store.prepare_plan() %}
   {% if rebuild %}
-    {% do drop_relation_if_exists(existing) %}
-    {% do adapter.rename_relation(staged, target) %}
-    {% do create_indexes(target) %}
+    {% do feature_store.replace_table(target, existing, staged, sql) %}
   {% else %}
-    {% do feature_store.replace_rows(target, staged, table.entity_columns, table.timestamp_column, table.stamp) %}
-    {% do adapter.drop_relation(staged) %}
+    {% do feature_store.replace_rows(target, staged, update_sql, table.entity_columns, table.timestamp_column, table.stamp) %}
   {% endif %}
 
   {{ run_hooks(post_hooks, inside_transaction=true) }}

@@ -3,9 +3,9 @@
 {% endmacro %}
 
 {% macro max_value(frame) %}
-  {% do return(feature_store.fold(frame, 'max', frame.value)) %}
+  {% do return(feature_store.from_orderable(feature_store.fold(frame, 'max', feature_store.to_orderable(frame.value)))) %}
 {% endmacro %}
 
 {% macro max_state(frame) %}
-  {% do return({'parts': ['max({})'.format(frame.value)]}) %}
+  {% do return({'parts': [feature_store.from_orderable('max({})'.format(feature_store.to_orderable(frame.value)))]}) %}
 {% endmacro %}

@@ -3,9 +3,9 @@
 {% endmacro %}
 
 {% macro min_value(frame) %}
-  {% do return(feature_store.fold(frame, 'min', frame.value)) %}
+  {% do return(feature_store.from_orderable(feature_store.fold(frame, 'min', feature_store.to_orderable(frame.value)))) %}
 {% endmacro %}
 
 {% macro min_state(frame) %}
-  {% do return({'parts': ['min({})'.format(frame.value)]}) %}
+  {% do return({'parts': [feature_store.from_orderable('min({})'.format(feature_store.to_orderable(frame.value)))]}) %}
 {% endmacro %}

@@ -3,9 +3,9 @@
 {% endmacro %}
 
 {% macro sum_value(frame) %}
-  {% do return(feature_store.nan_to_null('coalesce({}, 0)'.format(feature_store.fold(frame, 'sum', frame.value)))) %}
+  {% do return(feature_store.nan_to_null('coalesce({}, 0)'.format(feature_store.fold(frame, 'sum', feature_store.summable(frame.value))))) %}
 {% endmacro %}
 
 {% macro sum_state(frame) %}
-  {% do return({'parts': ['sum({})'.format(frame.value)]}) %}
+  {% do return({'parts': ['sum({})'.format(feature_store.summable(frame.value))]}) %}
 {% endmacro %}

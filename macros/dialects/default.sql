@@ -20,6 +20,18 @@
   {% do return(value) %}
 {% endmacro %}
 
+{% macro default__summable(number) %}
+  {% do return(number) %}
+{% endmacro %}
+
+{% macro default__to_orderable(value) %}
+  {% do return(value) %}
+{% endmacro %}
+
+{% macro default__from_orderable(value) %}
+  {% do return(value) %}
+{% endmacro %}
+
 {% macro default__nan_to_null(number) %}
   {% do return("case when lower(cast({0} as {1})) not in ('nan', '-nan') then {0} end".format(number, dbt.type_string())) %}
 {% endmacro %}
@@ -72,7 +84,22 @@
   {% do return('as') %}
 {% endmacro %}
 
-{% macro default__replace_rows(target, staged, keys, timestamp, marker) %}
+{% macro default__prepare_plan() %}
+{% endmacro %}
+
+{% macro default__replace_table(target, existing, staged, sql) %}
+  {% call statement('main') %}
+    {{ get_create_table_as_sql(false, staged, sql) }}
+  {% endcall %}
+  {% do drop_relation_if_exists(existing) %}
+  {% do adapter.rename_relation(staged, target) %}
+  {% do create_indexes(target) %}
+{% endmacro %}
+
+{% macro default__replace_rows(target, staged, sql, keys, timestamp, marker) %}
+  {% call statement('main') %}
+    {{ get_create_table_as_sql(false, staged, sql) }}
+  {% endcall %}
   {% call statement('delete_rows') %}
     delete from {{ target }}
     where exists (
@@ -85,4 +112,5 @@
   {% call statement('insert_rows') %}
     insert into {{ target }} select * from {{ staged }} where {{ marker }} is null
   {% endcall %}
+  {% do adapter.drop_relation(staged) %}
 {% endmacro %}

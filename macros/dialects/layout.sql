@@ -14,6 +14,7 @@
 
 {# A whole query. It starts with `select`, so that it can follow the user's own CTEs. #}
 {% macro query_sql(name, ctes, final) %}
+  {% do feature_store.prepare_plan() %}
   {% do return('select * from (\n\nwith {}\n\n{}\n\n) as {}'.format(ctes | join(',\n\n'), final, name)) %}
 {% endmacro %}
 

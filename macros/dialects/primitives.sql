@@ -19,6 +19,20 @@
   {% do return(adapter.dispatch('widen_number', 'feature_store')(value)) %}
 {% endmacro %}
 
+{# A number in a type whose sum is exact for integers and decimals, and a double for floats. #}
+{% macro summable(number) %}
+  {% do return(adapter.dispatch('summable', 'feature_store')(number)) %}
+{% endmacro %}
+
+{# A value of any type in a form that has a min and a max, and the way back. #}
+{% macro to_orderable(value) %}
+  {% do return(adapter.dispatch('to_orderable', 'feature_store')(value)) %}
+{% endmacro %}
+
+{% macro from_orderable(value) %}
+  {% do return(adapter.dispatch('from_orderable', 'feature_store')(value)) %}
+{% endmacro %}
+
 {% macro nan_to_null(number) %}
   {% do return(adapter.dispatch('nan_to_null', 'feature_store')(number)) %}
 {% endmacro %}
@@ -66,10 +80,20 @@
   {% do return(adapter.dispatch('as_inlined', 'feature_store')()) %}
 {% endmacro %}
 
+{# Runs whatever the warehouse must be told, in the model's transaction, to plan these queries well. #}
+{% macro prepare_plan() %}
+  {% do adapter.dispatch('prepare_plan', 'feature_store')() %}
+{% endmacro %}
+
+{# Makes `target`, which is `existing` or none, a table of the rows of `sql`. `staged` is a name to work under. #}
+{% macro replace_table(target, existing, staged, sql) %}
+  {% do adapter.dispatch('replace_table', 'feature_store')(target, existing, staged, sql) %}
+{% endmacro %}
+
 {#
-  Runs the statements that apply the table `staged` to `target`. A row whose `marker` is true deletes its key's
-  rows from its timestamp on; the other rows are then inserted.
+  Applies the rows of `sql` to `target`. A row whose `marker` is true deletes its key's rows from its timestamp
+  on; the other rows are then inserted.
 #}
-{% macro replace_rows(target, staged, keys, timestamp, marker) %}
-  {% do adapter.dispatch('replace_rows', 'feature_store')(target, staged, keys, timestamp, marker) %}
+{% macro replace_rows(target, staged, sql, keys, timestamp, marker) %}
+  {% do adapter.dispatch('replace_rows', 'feature_store')(target, staged, sql, keys, timestamp, marker) %}
 {% endmacro %}

@@ -1,0 +1,88 @@
+{# From version 14, `extract` gives an exact numeric, and reads a naive timestamp or a date as UTC. #}
+{% macro postgres__to_micros(timestamp) %}
+  {% do return('cast(extract(epoch from ' ~ timestamp ~ ') * 1000000 as bigint)') %}
+{% endmacro %}
+
+{# An interval is multiplied by a double, which cannot hold the microseconds of a far date. #}
+{% macro postgres__from_micros(micros) %}
+  {% do return("(timestamp '1970-01-01' + ({0}) / 1000000 * interval '1 second' + mod({0}, 1000000) * interval '1 microsecond')".format(micros)) %}
+{% endmacro %}
+
+{#
+  Only an overloaded function can give a type that depends on its argument's, and no built-in one fits. So this
+  makes a pair, in the model's schema, the first time that a model needs them.
+#}
+{% macro postgres__widen_number(value) %}
+  {% set is_built = model.resource_type == 'model' and model.config.materialized != 'ephemeral' %}
+  {% set schema = adapter.quote(model.schema if is_built else target.schema) %}
+  {% set function = schema ~ '.feature_store_widen' %}
+  {% if flags.WHICH not in ['compile', 'generate'] %}
+    {% call statement('create_widen', auto_begin=false) %}
+      do $do$ begin
+        if to_regnamespace($name${{ schema }}$name$) is null then
+          create schema {{ schema }};
+        end if;
+        if to_regprocedure($name${{ function }}(anyelement)$name$) is null then
+          create function {{ function }}(double precision) returns double precision language sql immutable parallel safe as 'select $1';
+          create function {{ function }}(anyelement) returns anyelement language sql immutable parallel safe as 'select $1';
+        end if;
+      exception when unique_violation or duplicate_function then
+        null; -- another thread was first
+      end $do$
+    {% endcall %}
+  {% endif %}
+  {% do return('{}({})'.format(function, feature_store.postgres_collated(value, 'default'))) %}
+{% endmacro %}
+
+{# A sum of reals would be a real, and this makes them doubles. #}
+{% macro postgres__summable(number) %}
+  {% do return('(' ~ number ~ ' + 0)') %}
+{% endmacro %}
+
+{# Booleans and UUIDs have no min or max, but arrays of anything have. #}
+{% macro postgres__to_orderable(value) %}
+  {% do return('case when {0} is not null then array[{0}] end'.format(value)) %}
+{% endmacro %}
+
+{% macro postgres__from_orderable(value) %}
+  {% do return('(' ~ value ~ ')[1]') %}
+{% endmacro %}
+
+{% macro postgres__nan_to_null(number) %}
+  {% do return("case when {0} <> numeric 'NaN' then {0} end".format(number)) %}
+{% endmacro %}
+
+{% macro postgres__clean_value(value) %}
+  {% set is_nan = "pg_typeof(coalesce({0}, null)) in ('real', 'double precision', 'numeric') and cast({0} as text) = 'NaN'".format(value) %}
+  {% do return('case when {} then null collate "C" else {} end'.format(is_nan, value)) %}
+{% endmacro %}
+
+{# Under the "C" collation, `upper` and `ilike` would know only ASCII. #}
+{% macro postgres__utc_columns(names, timestamp) %}
+  {% set columns = feature_store.default__utc_columns([], timestamp) %}
+  {% for name in names if name != timestamp %}
+    {% do columns.append(feature_store.postgres_collated(name, 'default') ~ ' as ' ~ name) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+{% macro postgres__row_checksum(columns) %}
+  {% do return('hashtextextended(cast(row(' ~ columns | join(', ') ~ ') as text), 0)') %}
+{% endmacro %}
+
+{% macro postgres__as_inlined() %}
+  {% do return('as not materialized') %}
+{% endmacro %}
+
+{#
+  The planner has no statistics for computed columns. Where it guesses one row, a nested loop makes a join
+  quadratic. And compiling these long select lists takes longer than running them.
+#}
+{% macro postgres__prepare_plan() %}
+  {% do run_query('set local enable_nestloop = off; set local jit = off') %}
+{% endmacro %}
+
+{# A value of any type: text takes the collation, which other types drop from a null where they would refuse it. #}
+{% macro postgres_collated(value, collation) %}
+  {% do return('coalesce({}, null collate "{}")'.format(value, collation)) %}
+{% endmacro %}
