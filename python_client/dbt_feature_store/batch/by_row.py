@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -135,8 +135,9 @@ class _RowOutcome(Outcome):
         return list(self.steps if wanted is None else compress(self.steps, wanted))
 
     def records(self, wanted: Flags | None) -> list[pa.Table]:
-        records = [step.record for key in self._wanted(wanted) for step in self.steps[key] if step.record]
-        return [by_key(self.program.layout.encode(records))] if records else []
+        records = (step.record or () for key in self._wanted(wanted) for step in self.steps[key])
+        fields = list(chain.from_iterable(records))
+        return [by_key(self.program.layout.encode(fields))] if fields else []
 
     def install(self, table: LiveTable, wanted: Flags | None) -> None:
         table.install({key: self.table.find(key) for key in self._wanted(wanted)})

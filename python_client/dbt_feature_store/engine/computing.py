@@ -66,7 +66,7 @@ def _take_in(core: Core, frame: Frame, intakes: Sequence[Intake], source: str | 
             records[intake.table.stream] = intake.records()
         if source and received:
             records[core.inbox.stream(source)] = [
-                LAYOUT.encode([core.inbox.record(*one) for one in received])
+                LAYOUT.encode([field for one in received for field in core.inbox.record(*one)])
             ]
         writer.append_tables(records)
     elif source:

@@ -37,7 +37,7 @@ class Feed:
 
     def match(self, names: Collection[Any], what: str) -> tuple[list[LiveTable], dict[str, Any]]:
         """The tables whose keys are among the columns, and the columns that are spelled in another case."""
-        tables, spellings, skipped = [], {}, {}
+        tables, spellings, skipped = [], dict[str, Any](), {}
         for table in self.tables:
             definition = table.definition
             needed = (definition.timestamp_column, *definition.columns)

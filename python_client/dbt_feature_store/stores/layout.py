@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..values import BOOLEAN, TIMESTAMP, UNKNOWN, ColumnType, Kind
+from ..values import BOOLEAN, INTEGER, TIMESTAMP, UNKNOWN, ColumnType, Kind
 from .codec import common_type, decode, encode
 
 # (whether it began its key's state, the time answered for, the event's time, *inputs, *features)
@@ -18,6 +18,7 @@ Record = tuple[Any, ...]
 # (whether it began its key's state, its time, its columns)
 StoredEvent = tuple[bool, int, dict[str, Any]]
 
+FIRST_INPUT = 3
 NUMBER = "__f__number"
 _FIRST = "__f__first"
 _EVENT_TIME = "__f__event_time"
@@ -36,6 +37,10 @@ class Layout:
         """Whether records of one are records of the other, but for types that have widened."""
         return self._names == other._names and self.entity == other.entity
 
+    @property
+    def width(self) -> int:
+        return FIRST_INPUT + len(self.inputs) + len(self.features)
+
     def input_column(self, name: str) -> str:
         return name if name in self.keys else f"__f__in_{name}"
 
@@ -49,17 +54,17 @@ class Layout:
         inputs, features = map(self.input_column, self.inputs), map(self.feature_column, self.features)
         return [_FIRST, self.timestamp_column, _EVENT_TIME, *inputs, *features]
 
-    def encode(self, records: Sequence[Record], before: Layout | None = None) -> pa.Table:
-        """Records as a table. Features of unknown type keep the type that they had `before`, if they can."""
-        first, times, event_times, *columns = zip(*records, strict=True)
+    def encode(self, fields: list[Any], before: Layout | None = None) -> pa.Table:
+        """Records, laid end to end, as a table. A feature of unknown type keeps its type `before` if it can."""
+        first, times, event_times, *columns = (fields[field :: self.width] for field in range(self.width))
         earlier = before.features if before else {}
         features = {
             name: common_type(values, earlier.get(name, UNKNOWN)) if known == UNKNOWN else known
             for (name, known), values in zip(self.features.items(), columns[len(self.inputs) :], strict=True)
         }
         arrays = list(map(encode, columns, [*self.inputs.values(), *features.values()]))
-        fields = [encode(first, BOOLEAN), pa.array(times, pa.int64()), pa.array(event_times, pa.int64())]
-        return replace(self, features=features).table(fields + arrays)
+        leading = [encode(first, BOOLEAN), encode(times, INTEGER), encode(event_times, INTEGER)]
+        return replace(self, features=features).table(leading + arrays)
 
     def table(self, fields: Sequence[pa.Array]) -> pa.Table:
         """Whole columns, in the order of a record's fields, as a table that carries its layout."""

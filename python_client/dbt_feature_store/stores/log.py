@@ -14,7 +14,7 @@ from typing import Any
 from zlib import crc32
 
 from .codec import packer, unpack
-from .layout import Layout, Record
+from .layout import Layout
 
 _HEADER = Struct("<II")
 _SPARE = 1 << 16
@@ -22,19 +22,19 @@ _SPARE = 1 << 16
 
 @dataclass
 class Pending:
-    """A stream's records from number `start` on."""
+    """A stream's records from number `start` on. In one flat list, a column is a slice."""
 
     layout: Layout
     start: int
-    records: list[Record] = field(default_factory=list)
+    fields: list[object] = field(default_factory=list)
 
     @property
     def end(self) -> int:
-        return self.start + len(self.records)
+        return self.start + len(self.fields) // self.layout.width
 
     def forget_before(self, number: int) -> None:
         if number > self.start:
-            self.records, self.start = self.records[number - self.start :], number
+            self.fields, self.start = self.fields[(number - self.start) * self.layout.width :], number
 
 
 class Log:
@@ -92,7 +92,7 @@ def read_log(path: Path) -> dict[str, Pending]:
                 streams[frame["stream"]] = Pending(layout, frame["next"])
         else:
             for stream, record in frame:
-                streams[stream].records.append(record)
+                streams[stream].fields += record
     return streams
 
 

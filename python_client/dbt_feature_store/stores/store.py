@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import reduce
-from itertools import repeat
-from operator import and_
+from itertools import compress, count, repeat
+from operator import and_, eq
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from ..errors import StoreError
 from .codec import decode, encode
 from .files import Span, names_in
-from .layout import NUMBER, Layout, StoredEvent, numbered
+from .layout import FIRST_INPUT, NUMBER, Layout, StoredEvent, numbered
 from .log import Pending, read_log
 from .stream import Stream
 from .writer import FORMAT, FORMAT_FILE, LOG_FILE, Writer
@@ -87,9 +87,9 @@ class Store:
                 Run(Layout.of(pq.read_schema(spans[0].path)), spans) for spans in self.stream(name).runs()
             ]
             if name in logged:
-                pending = Pending(logged[name].layout, logged[name].start, logged[name].records)
+                pending = Pending(logged[name].layout, logged[name].start, logged[name].fields)
                 pending.forget_before(runs[-1].end if runs else 0)
-                runs += [Run(pending.layout, pending=pending)] if pending.records else []
+                runs += [Run(pending.layout, pending=pending)] if pending.fields else []
             if runs:
                 streams[name] = runs
         return streams
@@ -117,7 +117,7 @@ def events(runs: Sequence[Run], start: int, end: int) -> Iterator[tuple[Layout, 
                     yield from zip(repeat(layout), layout.events(pa.table(batch).filter(wanted)))
         if pending and pending.start <= reached < min(pending.end, end):
             reached = pending.end
-            table = numbered(layout.encode(pending.records), pending.start)
+            table = numbered(layout.encode(pending.fields), pending.start)
             yield from zip(repeat(layout), layout.events(table.filter(wanted)))
     if reached < end:
         raise StoreError(f"the file with record {reached} of '{runs[-1].layout.entity}' has been deleted")
@@ -127,8 +127,11 @@ def feature_records(run: Run, names: Sequence[str], values: list[object]) -> lis
     """The named features of the key that has these values, in the order written."""
     layout = run.layout
     if run.pending:
-        own = [record for record in run.pending.records if record[3] == values[0]]
-        own = [record for record in own if list(record[3 : 3 + len(values)]) == values]
+        fields, width = run.pending.fields, layout.width
+        own = []
+        for number in compress(count(), map(eq, fields[FIRST_INPUT::width], repeat(values[0]))):
+            record = fields[number * width : (number + 1) * width]
+            own += record if record[FIRST_INPUT : FIRST_INPUT + len(values)] == values else []
         if not own:
             return []
         table = layout.encode(own)

@@ -11,7 +11,7 @@ from .files import Span, current_spans, delete_replaced, names_in, publish
 from .layout import NUMBER, Layout, numbered
 
 _ROW_GROUP = 1 << 15
-_LARGE_FILE = 1 << 18  # rows; never compacted again
+_LARGE_FILE = 1 << 16  # rows; never compacted again
 _MERGED_AT_ONCE = 8
 _SNAPSHOT = ".arrows"
 

@@ -19,7 +19,7 @@ from .stream import Stream, by_key
 FORMAT = 1
 FORMAT_FILE = "format.json"
 LOG_FILE = "log"
-EVENTS_PER_FILE = 1 << 15
+EVENTS_PER_FILE = 1 << 16
 
 _writers: "weakref.WeakSet[Writer]" = weakref.WeakSet()
 
@@ -74,7 +74,7 @@ class Writer:
         known = self.pending.get(stream)
         if known and known.layout == layout and known.layout.same_columns(layout):
             return
-        if known and known.records and not _widens(known.layout, layout):
+        if known and known.fields and not _widens(known.layout, layout):
             self.flush()
         self.prepare()
         assert self._log
@@ -104,7 +104,7 @@ class Writer:
             raise StoreError(self._failure) from error
         pending = self.pending
         for stream, record in records:
-            pending[stream].records.append(record)
+            pending[stream].fields += record
         self._events += 1
         self.ready = has_room and self._events < EVENTS_PER_FILE
 
@@ -125,11 +125,11 @@ class Writer:
         """Move the log's records to Parquet, where they survive a power cut."""
         self._check()
         self.ready = False
-        written = [name for name, pending in self.pending.items() if pending.records]
+        written = [name for name, pending in self.pending.items() if pending.fields]
         for name in written:
             pending, stream = self.pending[name], Stream(self._root, name)
             schema = stream.last_schema()
-            table = pending.layout.encode(pending.records, Layout.of(schema) if schema else None)
+            table = pending.layout.encode(pending.fields, Layout.of(schema) if schema else None)
             publish(stream.drafts([by_key(numbered(table, pending.start))], pending.start))
             pending.forget_before(pending.end)
         self._close_log()

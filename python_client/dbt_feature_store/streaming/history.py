@@ -63,7 +63,7 @@ class HistoryProgram(Program):
     def _generate(self, slots: list[Slot]) -> dict[str, Any]:
         table = self.table
         names = Namespace(bisect_left=bisect_left, bisect_right=bisect_right, deepcopy=deepcopy)
-        names.update(sortable=sortable, SeenIds=SeenIds, Counts=Counts, NEVER=NEVER)
+        names.update(sortable=sortable, SeenIds=SeenIds, Counts=Counts, NEVER=NEVER, UNSTACKED=_UNSTACKED)
         variables = {name: slot.name for name, slot in self.slots.items()}
         derived = []
         for number, feature in enumerate(table.derived):
@@ -106,13 +106,12 @@ class HistoryProgram(Program):
         return [(slot, slot.state_columns(self.id_type)) for slot in slots]
 
     def thaw(self, cells: Cells) -> Any:
-        state = self._state_class(_UNSTACKED)
-        state.newest = cells(NEWEST, INTEGER)
         if self.table.reach:
-            state.times, *fields = (
-                cells(*column) if column else repeat(None) for column in self.event_columns
-            )
-            state.events = list(zip(state.times, *fields, strict=False))
+            times, *fields = (cells(*column) if column else repeat(None) for column in self.event_columns)
+            state = self._state_class(times, list(zip(times, *fields, strict=False)))
+        else:
+            state = self.new()
+        state.newest = cells(NEWEST, INTEGER)
         if self.table.event_id_column:
             state.seen.thaw(cells, self.id_type)
         for slot, columns in self.lifetime_columns:

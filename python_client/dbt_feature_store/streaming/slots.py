@@ -98,6 +98,8 @@ class Window:
     length: int | None
     folds: list[Slot] = field(default_factory=list)
     tallies: list[Slot] = field(default_factory=list)
+    sizes: list[Slot] = field(default_factory=list)  # these add one per event, so they need no state
 
     def add(self, slot: Slot) -> None:
-        (self.folds if slot.folds else self.tallies).append(slot)
+        is_size = self.length and slot.adds and slot.value == "1" and not slot.present
+        (self.sizes if is_size else self.folds if slot.folds else self.tallies).append(slot)
