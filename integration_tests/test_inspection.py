@@ -145,6 +145,8 @@ def test_events_newer_than_the_build_are_no_difference(shop):
         ("insert into spending select * replace (9 as user_id) from spending limit 1", "spending", "(rows)"),
         ("update events set price = 6 where id = 'e'", "spending", "spent_2h"),
         ("update spending_latest set events = 0", "spending_latest", "events"),
+        ("insert into spending_latest (user_id) values (9)", "spending_latest", "(rows)"),
+        ("update spending_latest set __f__times = null", "spending_latest (hydrated)", "(error)"),
         ("delete from spending_latest", "spending_latest", "(rows)"),
         (
             "update spending_latest set __f__times = [t - 1 for t in __f__times]",

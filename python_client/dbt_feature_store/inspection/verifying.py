@@ -75,7 +75,7 @@ class _Check:
             defaultdict(list),
         )
         for row in sample.latest:
-            latest[from_micros(row[EVALUATED_AT])].append(
+            latest[from_micros(row[EVALUATED_AT] or 0)].append(
                 {of: row[name] for name, of in self._public.items()}
             )
         for moment in sorted({*events, *history, *latest}):

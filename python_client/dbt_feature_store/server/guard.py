@@ -5,7 +5,7 @@ from functools import lru_cache
 from hmac import compare_digest
 from ipaddress import ip_address
 
-from fastapi import HTTPException
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from .messages import LARGEST_BODY, refuse, too_large

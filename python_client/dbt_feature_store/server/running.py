@@ -6,7 +6,7 @@ import socket
 import sys
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from .guard import is_loopback
 
@@ -22,7 +22,7 @@ def token_for(host: str) -> str | None:
     return token or None
 
 
-def run(app: FastAPI, host: str, port: int) -> None:
+def run(app: ASGIApp, host: str, port: int) -> None:
     """Serve until SIGTERM or SIGINT, finish the requests in hand, and raise SystemExit."""
     # Uvicorn raises the signal again once it has stopped. By default that would skip the caller's clean-up.
     for number in (signal.SIGTERM, signal.SIGINT):
