@@ -13,7 +13,7 @@
   {% endif %}
   {% set name = table.identifier.removeprefix('__dbt__cte__') %}
   {% set matches = [] %}
-  {% for node in feature_store.parent_nodes(model) %}
+  {% for node in feature_store.nameable_nodes() %}
     {% set deferred = node.get('defer_relation') or {} %}
     {% if name in [node.get('identifier') or node.get('alias'), deferred.get('alias')] %}
       {# Several can share a name; under --defer, or if ephemeral, a node is not where the graph says. #}
@@ -44,11 +44,19 @@
   {% endfor %}
   {% if model.resource_type == 'unit_test' %}
     {% set given = feature_store.unit_test_meta() or {} %}
-    {% do found.update({'meta': given if 'entity_column' in given else given.get(node.name, {})}) %}
+    {# The fixture of a source is named <source>__<table>. #}
+    {% set named = given.get(node.name) or given.get(node.name.split('__', 1)[-1], {}) %}
+    {% do found.update({'meta': given if 'entity_column' in given else named}) %}
   {% endif %}
   {% do return(dict(found,
     id=node.get('unique_id'), name=node.name, parent=feature_store.events_id(node), is_source=node.get('resource_type') == 'source'
   )) %}
+{% endmacro %}
+
+{# The nodes that a call can name. A data test reads the call of the model that it tests. #}
+{% macro nameable_nodes() %}
+  {% set tested = graph.nodes.get(model.attached_node) if model.get('attached_node') else none %}
+  {% do return(feature_store.parent_nodes(model) + feature_store.parent_nodes(tested or {})) %}
 {% endmacro %}
 
 {% macro parent_nodes(node) %}
