@@ -1,0 +1,1 @@
+{{ feature_store.windowed_aggregate(ref('nyc13_departures')) }}
