@@ -18,7 +18,7 @@ from ..streaming.program import Values
 from ..values import OTHER, UNKNOWN, converter, to_array
 from .checkpoints import Checkpoints
 from .frame import Column, Frame, Positions
-from .outcome import Flags, Grouping, Outcome
+from .outcome import Advance, Flags, Grouping, Outcome
 
 
 @dataclass(slots=True)
@@ -39,7 +39,7 @@ def by_row(
     start: Callable[[list[Key]], LiveTable],
     program: Program,
     checkpoints: Checkpoints,
-    advance: Callable[[float], object],
+    advance: Advance,
 ) -> Outcome:
     """Feed these rows, in order of time, to the table that `start` gives for their keys."""
     program, steps = _parse(frame, rows, program)
@@ -60,8 +60,8 @@ def by_row(
         np.cumsum([0, *map(len, steps.values())]),
         np.array([step.time for step in ordered], np.int64),
     )
-    retries = np.array([step.row for step in ordered if step.record is None], np.int64)
-    return _RowOutcome(program, grouping, retries, table, steps, len(frame))
+    is_retry = np.array([step.record is None for step in ordered], bool)
+    return _RowOutcome(program, grouping, is_retry, table, steps, len(frame))
 
 
 def _parse(frame: Frame, rows: Positions, program: Program) -> tuple[Program, dict[Key, list[_Step]]]:
@@ -82,7 +82,7 @@ def _call_functions(
     steps: dict[Key, list[_Step]],
     earlier: dict[Key, list[Event]],
     checkpoints: Checkpoints,
-    advance: Callable[[float], object],
+    advance: Advance,
 ) -> None:
     """Add the features of users' functions. This is the slow part, so it is what checkpoints keep."""
     events = {

@@ -1,7 +1,6 @@
 """One table's share of `compute()`: the frame's features, and the rows that the table is to take in."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from ..streaming import NEVER, LiveTable, Program
 from .by_row import by_row
 from .checkpoints import Checkpoints
 from .frame import Column, Frame
-from .outcome import Flags, Outcome
+from .outcome import Advance, Flags, Outcome
 
 # Up to this many values, the per-event code is done before Numba would have loaded.
 SMALL = 200_000
@@ -53,27 +52,32 @@ def compute_table(table: LiveTable, frame: Frame, checkpoints: Checkpoints) -> I
         total=len(frame), desc=name, unit="row", unit_scale=True, delay=1, leave=False, disable=None
     ) as bar:
         alone = _alone(table.program, frame, checkpoints, bar.update)
-        rows, _, times = alone.grouping
-        usable = np.zeros(len(frame), bool)
-        usable[rows] = True
-        taken = usable.copy()
-        taken[alone.retries] = False
+        grouping = alone.grouping
         parts: list[tuple[Outcome, Flags | None]] = [(alone, None)]
         newest = np.array([] if table.is_empty else list(map(table.newest_of, alone.keys())), np.int64)
         if (is_known := newest > NEVER).any():
-            of_known = alone.grouping.by_row(is_known)
-            newer = np.sort(rows[of_known & (times > alone.grouping.by_row(newest))])
-            bar.total = len(frame) + len(newer)
-            continued = by_row(frame, newer, table.copy_of, alone.program, checkpoints, bar.update)
-            taken[rows[of_known]] = False
-            taken[np.setdiff1d(newer, continued.retries)] = True
-            parts = [(alone, ~is_known), (continued, None)]
+            parts = [(alone, ~is_known)]
+            newer = grouping.by_row(is_known) & (grouping.times > grouping.by_row(newest))
+            if newer.any():
+                bar.total = len(frame) + int(newer.sum())
+                continued = alone.continued(table, newer, bar.update) or by_row(
+                    frame,
+                    np.sort(grouping.rows[newer]),
+                    table.copy_of,
+                    alone.program,
+                    checkpoints,
+                    bar.update,
+                )
+                parts.append((continued, None))
+    usable, taken = np.zeros((2, len(frame)), bool)
+    usable[slice(None) if len(grouping.rows) == len(frame) else grouping.rows] = True
+    for outcome, wanted in parts:
+        is_taken = ~outcome.is_retry if wanted is None else ~outcome.is_retry & grouping.by_row(wanted)
+        taken[slice(None) if is_taken.sum() == len(frame) else outcome.grouping.rows[is_taken]] = True
     return Intake(table, alone.columns(), taken, usable & ~taken, parts)
 
 
-def _alone(
-    program: Program, frame: Frame, checkpoints: Checkpoints, advance: Callable[[float], object]
-) -> Outcome:
+def _alone(program: Program, frame: Frame, checkpoints: Checkpoints, advance: Advance) -> Outcome:
     table = program.table
     small = min(SMALL, SMALL_ONCE_LOADED) if f"{__package__}.kernels" in sys.modules else SMALL
     is_worth_compiling = len(frame) * (len(table.served) + 10) > small

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from .. import aggregations
@@ -103,6 +104,7 @@ def fold_kernel(name: str, dtype: str) -> Callable[..., Any]:
     merge, lift, finish = map(
         _jitable, (fold.merge, fold.lift or _first_argument, fold.finish or _first_argument)
     )
+    parts, has_parts = fold.parts, fold.parts > 1
 
     def slide(
         bounds: Integers,
@@ -111,6 +113,7 @@ def fold_kernel(name: str, dtype: str) -> Callable[..., Any]:
         values: NDArray[Any],
         ranks: Integers,
         present: Flags,
+        states: NDArray[np.float64],
         rows: Integers,
         out: NDArray[Any],
         empty: Any,
@@ -135,6 +138,8 @@ def fold_kernel(name: str, dtype: str) -> Callable[..., Any]:
                         front[row - earlier] = behind
                 elif present[row]:
                     lifted = lift(values[row], ranks[row])
+                    if has_parts and rows[row] >= len(out) - len(states):  # it stands for earlier events
+                        lifted = to_fixed_tuple(states[rows[row] - len(out)], parts)
                     back = merge(back, lifted) if has_back else lifted
                     has_back = True
                 if start < front_end:
@@ -158,6 +163,7 @@ def tally_kernel(name: str) -> Callable[..., Any]:
         bounds: Integers,
         starts: Integers,
         codes: Integers,
+        weights: Integers,
         counts: Integers,
         rows: Integers,
         out: Integers,
@@ -178,7 +184,7 @@ def tally_kernel(name: str) -> Callable[..., Any]:
                 start = starts[row]
                 if codes[row] >= 0:
                     distinct += counts[codes[row]] == 0
-                    counts[codes[row]] += 1
+                    counts[codes[row]] += weights[row]
                     changed(heap, counts, distinct, codes[row])
                 out[rows[row]] = finish(heap, counts, distinct) if distinct else empty
             for row in range(start, bounds[key + 1]):

@@ -1,6 +1,7 @@
 """What computing a table over a frame gives, by column or by row."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from ..streaming.parsing import Key
 from .frame import Column, Positions
 
 Flags = NDArray[np.bool_]
+Advance = Callable[[float], object]  # reports rows done
 
 
 class Grouping(NamedTuple):
@@ -25,6 +27,15 @@ class Grouping(NamedTuple):
     def by_row(self, by_key: NDArray[Any]) -> NDArray[Any]:
         return np.repeat(by_key, np.diff(self.bounds))
 
+    @property
+    def newest(self) -> Positions:
+        return self.times[self.bounds[1:] - 1]
+
+    def only(self, kept: Flags) -> "Grouping":
+        """Without the keys that are left with no row."""
+        bounds = np.unique(np.append(0, np.cumsum(kept))[self.bounds])
+        return Grouping(self.rows[kept], bounds, self.times[kept])
+
 
 @dataclass
 class Outcome(ABC):
@@ -32,7 +43,7 @@ class Outcome(ABC):
 
     program: Program
     grouping: Grouping  # of the rows that have a key and a time
-    retries: Positions
+    is_retry: Flags  # in the grouping's order
 
     @abstractmethod
     def columns(self) -> dict[str, Column]:
@@ -40,6 +51,10 @@ class Outcome(ABC):
 
     @abstractmethod
     def keys(self) -> list[Key]: ...
+
+    def continued(self, live: LiveTable, newer: Flags, advance: Advance) -> "Outcome | None":
+        """The `newer` rows, going on from the live table's states. None if that takes the per-event code."""
+        return None
 
     @abstractmethod
     def records(self, wanted: Flags | None) -> list[pa.Table]: ...

@@ -55,7 +55,7 @@ class Layout:
         return [_FIRST, self.timestamp_column, _EVENT_TIME, *inputs, *features]
 
     def encode(self, fields: list[Any], before: Layout | None = None) -> pa.Table:
-        """Records, laid end to end, as a table. A feature of unknown type keeps its type `before` if it can."""
+        """Records, laid end to end, as a table. Unknown types stay as `before` where they can."""
         first, times, event_times, *columns = (fields[field :: self.width] for field in range(self.width))
         earlier = before.features if before else {}
         features = {

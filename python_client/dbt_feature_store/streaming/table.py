@@ -1,7 +1,7 @@
 """A feature table in memory: the state of each of its keys."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any
 
@@ -72,6 +72,17 @@ class LiveTable:
             if (row := segment.rows(self.program).get(key)) is not None:
                 return int(segment.cells(row)(NEWEST, INTEGER))
         return NEVER
+
+    def states_of(self, keys: Sequence[Key]) -> Iterator[tuple[list[int], pa.Table]]:
+        """These known keys' states as tables, each with its rows' places among the keys."""
+        assert isinstance(self.program, HistoryProgram)
+        left = {key: place for place, key in enumerate(keys)}
+        if live := {key: self.states[key] for key in left.keys() & self.states.keys()}:
+            yield [left.pop(key) for key in live], self.program.freeze(live)
+        for segment in reversed(self.segments):
+            rows = segment.rows(self.program)
+            if found := [key for key in left if key in rows]:
+                yield [left.pop(key) for key in found], segment.table.take([rows[key] for key in found])
 
     def read(self, state: Any, now: int) -> Values:
         program = self.program
