@@ -4,7 +4,7 @@ The columns are those of docs/latest-models.md. A key's state becomes Python obj
 """
 
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -48,7 +48,11 @@ class Segment:
         self.table = table
         self.from_warehouse = from_warehouse
         self._rows: dict[Key, int] | None = None
-        self._readers: dict[tuple[str, Kind], Callable[[int], Any]] = {}
+        self._readers: dict[str, tuple[Kind, Callable[[int], Any]]] = {}
+
+    @cached_property
+    def newest(self) -> list[int]:
+        return self.table[NEWEST].to_pylist()  # type: ignore[no-any-return]
 
     @property
     def moment(self) -> int:
@@ -79,10 +83,10 @@ class Segment:
         return partial(self._cell, row)
 
     def _cell(self, row: int, column: str, column_type: ColumnType) -> Any:
-        read = self._readers.get((column, column_type.kind))
-        if read is None:
-            read = self._readers[column, column_type.kind] = self._reader(column, column_type)
-        return read(row)
+        known = self._readers.get(column)
+        if known is None or known[0] is not column_type.kind:
+            known = self._readers[column] = (column_type.kind, self._reader(column, column_type))
+        return known[1](row)
 
     def _reader(self, name: str, column_type: ColumnType) -> Callable[[int], Any]:
         if name not in self.table.column_names:

@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from ..definitions import HistoryTable, PlainTable, Table
 from ..stores import Record
-from ..values import INTEGER, UNKNOWN, ColumnType
+from ..values import UNKNOWN, ColumnType
 from .history import HistoryProgram
 from .parsing import Event, Key, Parsed, WiderType
 from .plain import PlainProgram
 from .program import NEVER, Program, Values
-from .segments import NEWEST, Segment
+from .segments import Segment
 
 _MOST_SEGMENTS = 8
 
@@ -70,7 +70,7 @@ class LiveTable:
             return int(self.states[key].newest)
         for segment in reversed(self.segments):
             if (row := segment.rows(self.program).get(key)) is not None:
-                return int(segment.cells(row)(NEWEST, INTEGER))
+                return segment.newest[row]
         return NEVER
 
     def states_of(self, keys: Sequence[Key]) -> Iterator[tuple[list[int], pa.Table]]:
