@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 from click.testing import CliRunner
+from dbt.deprecations import reset_deprecations
 from dbt_feature_store.cli import main
 from projects import PACKAGE, Project
 from shop import HOUR, START
@@ -120,6 +121,7 @@ def test_init_from_a_wheel_gives_a_project_that_builds_and_verifies(tmp_path):
 
     project = Project.__new__(Project)
     project.path, project.warehouse = tmp_path / "new", DuckDB(tmp_path / "new")
+    reset_deprecations()  # dbt remembers those of other projects in this process
     project.dbt("deps")
     assert "WARNING" not in project.dbt("build").output
     assert (

@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from dbt.deprecations import reset_deprecations
 from dbt_feature_store.errors import ProjectError
 from dbt_feature_store.project import Project
 from shop import FEATURES, KEYED, START, history_of, latest_of, set_profile
@@ -57,6 +58,7 @@ def test_relative_paths_start_at_the_project(shop, tmp_path, monkeypatch):
     )
     shop.model("outside_latest", latest_of("source('f', 'outside')", columns=["v"]))
     shop.dbt("run", "--select", "outside_latest")
+    reset_deprecations()  # or dbt would warn of target-path in every later project
     monkeypatch.chdir(tmp_path)
     assert names(shop) == ["outside", *SERVED]
     assert [path.name for path in tmp_path.iterdir()] == ["shop"]
