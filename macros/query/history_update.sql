@@ -19,7 +19,7 @@
   is a marker, whose stamp is true, at the first moment that differs; and the key's rows from that moment on.
 
   Counts and checksums are compared by day, which takes one cheap scan of each side, and then by key and moment
-  within the days that differ. Nothing is remembered between runs but the table, so any run mends a partial one.
+  within the days that differ. Nothing is remembered between runs but the table itself.
 #}
 {% macro history_update_query(table, events, target) %}
   {% set select, keys = feature_store.select_sql, table.key_columns %}

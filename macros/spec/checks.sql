@@ -3,13 +3,19 @@
   {% do exceptions.raise_compiler_error(place ~ ': ' ~ problem) %}
 {% endmacro %}
 
+{# For errors that dbt fails to show: those of a batch, and those of a model whose meta has a key that is not text. #}
+{% macro refuse_aloud(place, problem) %}
+  {% do print(place ~ ': ' ~ problem) %}
+  {% do feature_store.refuse(place, problem) %}
+{% endmacro %}
+
 {% macro check_keys(place, given, allowed) %}
   {% if given is not mapping %}
     {% do feature_store.refuse(place, 'expected a mapping with keys among {}, not {!r}'.format(allowed | join(', '), given)) %}
   {% endif %}
   {% for key in given if key not in allowed %}
     {% if key is sameas true or key in ['on', 'true'] %}
-      {% do feature_store.refuse(place, "'on' is not a key (YAML reads `on:` as true); use `column:`") %}
+      {% do feature_store.refuse_aloud(place, "'on' is not a key (YAML reads `on:` as true); use `column:`") %}
     {% endif %}
     {% do feature_store.refuse(place, "unknown key '{}'; use one of {}".format(key, allowed | join(', '))) %}
   {% endfor %}

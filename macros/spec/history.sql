@@ -2,7 +2,7 @@
 {% macro read_own_history() %}
   {% set node = feature_store.own_node() %}
   {% if model.config.get('materialized') == 'incremental' %}
-    {% do feature_store.refuse(node.name, "dbt's incremental and microbatch runs would repeat rows or cut windows short; use `materialized: feature_history`") %}
+    {% do feature_store.refuse_aloud(node.name, "dbt's incremental and microbatch runs would repeat rows or cut windows short; use `materialized: feature_history`") %}
   {% endif %}
   {% set table = feature_store.read_table(node) %}
   {% if not table.features %}
