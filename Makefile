@@ -17,6 +17,7 @@ lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) lint-imports --no-cache
 
 # As in `make bench ARGS="wide --scale 0.1"`; see ARGS=--help.
 bench: $(UV)
