@@ -1,7 +1,11 @@
 """`compute()`, `with_features()` and checkpoints."""
 
+import os
+import pty
 import subprocess
 import sys
+import termios
+import time
 import uuid
 from datetime import date
 from decimal import Decimal
@@ -196,6 +200,19 @@ def test_lists_as_values():
     df = frame(row(0, [1, 2]), row(1, np.array([3])))
     engine(Feature("first", USER, "first", on="x")).compute(df)
     assert list(df["user:first"]) == [[1, 2], [1, 2]]
+
+
+@pytest.mark.parametrize("either_way", ["by row"], indirect=True)
+def test_a_long_run_shows_progress_on_a_terminal(monkeypatch):
+    reading, writing = pty.openpty()
+    termios.tcsetwinsize(writing, (24, 80))
+    with open(writing, "w") as terminal:
+        monkeypatch.setattr(sys, "stderr", terminal)
+        engine(Feature("f", USER, lambda g: time.sleep(0.6))).compute(frame(row(0), row(1)))
+        terminal.write("end\n")
+        terminal.flush()
+        assert b"user: 100%" in os.read(reading, 9999)
+    os.close(reading)
 
 
 SLOW_RUN = """

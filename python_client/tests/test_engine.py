@@ -10,7 +10,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from dbt_feature_store import Entity, Feature, StoreError
+from dbt_feature_store import Entity, Feature, FeatureStoreError, StoreError
 from engines import COUNT, TOTAL, USER, engine, history, hour, row
 
 RECENT = Feature("recent", USER, "count", window="1h")
@@ -232,6 +232,34 @@ def test_a_function_sees_the_window_and_may_fail_safely():
     with pytest.raises(ZeroDivisionError):
         fe.update(row(4, 0))
     assert fe.get_online_features("user", k="a", as_of=hour(9)) == {"n": 4, "f": None}
+
+
+def test_sql_names_ignore_case():
+    fe = engine(Feature("big", USER, "count", where="X > 1"))
+    assert fe.update(row(0, 2)) == {"user": {"big": 1}}
+
+
+def test_a_column_that_no_function_reads_may_hold_anything():
+    fe = engine(Feature("f", USER, len))
+    assert fe.update(row(0, bucket=pd.Interval(0, 1))) == {"user": {"f": 1}}
+
+
+def test_an_interrupted_update_is_never_served_or_saved(tmp_path):
+    def interrupt(frame, event, argument):
+        if frame.f_code.co_name == "read":
+            raise KeyboardInterrupt
+
+    fe = engine(COUNT, RECENT, path=tmp_path)
+    fe.update_many([row(0)] * 1500)
+    sys.setprofile(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fe.update(row(1))
+    with pytest.raises(FeatureStoreError, match="interrupted"):
+        fe.get_online_features("user", k="a")
+    assert fe.update(row(1, k="b"))["user"]["n"] == 1
+    fe.close()
+    fe.restore_online_from_offline()
+    assert fe.get_online_features("user", k="a")["n"] == 1500
 
 
 def test_threads_share_an_engine(tmp_path):

@@ -86,6 +86,15 @@ def test_small_files_are_compacted_and_none_is_overwritten(tmp_path):
     assert history(fe, "n") == list(range(1, 76))
 
 
+def test_records_reach_parquet_without_a_flush(tmp_path, monkeypatch):
+    fe = engine(COUNT, path=tmp_path)
+    fe.update_many([row(0)] * 501)
+    assert len(pd.read_parquet(tmp_path / "history/user")) == 500
+    monkeypatch.setattr(writer, "monotonic", lambda: time.monotonic() + 61)
+    fe.update_many([row(0)] * 2)
+    assert len(pd.read_parquet(tmp_path / "history/user")) == 502
+
+
 def test_a_read_skips_other_keys(tmp_path):
     df = pd.DataFrame({"k": range(100_000, 0, -1), "ts": hour(0)})
     with engine(COUNT, path=tmp_path) as fe:

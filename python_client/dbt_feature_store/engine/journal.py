@@ -76,7 +76,7 @@ class Journal:
         So a restore costs in proportion to the state, and snapshots cost a constant amount per event.
         """
         for table in tables:
-            if progress := self._progress.get(table.stream):
+            if (progress := self._progress.get(table.stream)) and not table.is_torn:
                 end = writer.end(table.stream)
                 due = max(1000, progress.size // 8) if closing else max(EVENTS_PER_FILE, 2 * progress.size)
                 if end - progress.start - progress.saved >= due:

@@ -41,7 +41,7 @@ class Feed:
         for table in self.tables:
             definition = table.definition
             needed = (definition.timestamp_column, *definition.columns)
-            found = respelled(needed, names) if definition.in_dbt else {}
+            found = respelled(needed, names)
             missing = [name for name in needed if name not in names and name not in found]
             keyless = [name for name in missing if name in definition.keys]
             if definition.timestamp_column in missing:

@@ -4,7 +4,9 @@ import json
 import os
 import weakref
 from collections.abc import Mapping, Sequence
+from math import inf
 from pathlib import Path
+from time import monotonic
 
 import pyarrow as pa
 from filelock import FileLock, Timeout
@@ -19,7 +21,10 @@ from .stream import Stream, by_key
 FORMAT = 1
 FORMAT_FILE = "format.json"
 LOG_FILE = "log"
+# The log moves to Parquet after so many events: few at first, so that a short run shows there soon.
+FIRST_EVENTS_PER_FILE = 500
 EVENTS_PER_FILE = 1 << 16
+SECONDS_PER_FILE = 60
 
 _writers: "weakref.WeakSet[Writer]" = weakref.WeakSet()
 
@@ -40,6 +45,8 @@ class Writer:
         self._process = os.getpid()
         self._log: Log | None = None
         self._events = 0
+        self._most_events = min(FIRST_EVENTS_PER_FILE, EVENTS_PER_FILE)
+        self._deadline = inf
         self._failure: str | None = None
         self.ready = False
         try:
@@ -63,7 +70,7 @@ class Writer:
 
     @property
     def full(self) -> bool:
-        return self._events >= EVENTS_PER_FILE
+        return self._events >= self._most_events or monotonic() > self._deadline
 
     def end(self, stream: str) -> int:
         """How many records the stream has."""
@@ -88,7 +95,7 @@ class Writer:
             log = Log(self._root / LOG_FILE)
             for stream, pending in self.pending.items():
                 log.declare(stream, pending)
-            self._log = log
+            self._log, self._deadline = log, monotonic() + SECONDS_PER_FILE
         self._log.reserve()
         self.ready = not self.full
 
@@ -106,7 +113,7 @@ class Writer:
         for stream, record in records:
             pending[stream].fields += record
         self._events += 1
-        self.ready = has_room and self._events < EVENTS_PER_FILE
+        self.ready = has_room and self._events < self._most_events and monotonic() < self._deadline
 
     def append_tables(self, tables: Mapping[str, Sequence[pa.Table]]) -> None:
         """Store whole tables of records, by stream. If the disk is full, none is stored."""
@@ -134,7 +141,8 @@ class Writer:
             pending.forget_before(pending.end)
         self._close_log()
         (self._root / LOG_FILE).unlink(missing_ok=True)
-        self._events = 0
+        self._most_events = min(self._most_events + self._events, EVENTS_PER_FILE)
+        self._events, self._deadline = 0, inf
         for name in written:
             self.compact(name)
 

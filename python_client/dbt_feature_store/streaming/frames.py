@@ -14,7 +14,7 @@ from ..aggregations import Aggregation, Fold, Reads
 from ..definitions import Aggregate, HistoryTable
 from ..stores.codec import common_type, storable
 from ..values import BOOLEAN, FLOAT, INTEGER, TIMESTAMP, UNKNOWN, ColumnType, Kind, from_micros, plain
-from .parsing import Event, Parsed, refused
+from .parsing import Event, Parsed
 from .program import Values, sortable
 from .slots import Counts, Slot
 
@@ -35,8 +35,8 @@ def keeping_rows(parse: Parse, table: HistoryTable) -> Parse:
         for name, value in row.items():
             try:
                 whole[name] = known[name] if name in known else storable(value)
-            except ValueError as error:
-                raise refused(f"column {name!r}", error) from None
+            except ValueError:  # an interval, say, in a column that perhaps no function reads
+                whole[name] = str(value).encode(errors="replace").decode()
         return key, (*event, whole), (*values, whole)
 
     return parse_whole

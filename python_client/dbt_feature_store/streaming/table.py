@@ -3,11 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from typing import Any
+from typing import Any, NoReturn
 
 import pyarrow as pa
 
 from ..definitions import HistoryTable, PlainTable, Table
+from ..errors import FeatureStoreError
 from ..stores import Record
 from ..values import UNKNOWN, ColumnType
 from .history import HistoryProgram
@@ -22,6 +23,15 @@ _MOST_SEGMENTS = 8
 Checked = tuple[Program, Parsed, Values | None]
 
 
+class _Torn:
+    """Stands for a state that was left half changed, so that it is never served."""
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise FeatureStoreError(
+            "an update() of this key was interrupted; call restore_online_from_offline() or make a new engine"
+        )
+
+
 class LiveTable:
     """A key is in `states` once it has been used. Until then it is in the newest segment that has it."""
 
@@ -31,6 +41,7 @@ class LiveTable:
         self.states: dict[Key, Any] = {}
         self.segments: list[Segment] = []
         self.moment = NEVER  # the newest of any key
+        self.is_torn = False
         self.stream = ""  # where its records go
         self._needs_frame = program.table.needs_frame
 
@@ -112,9 +123,13 @@ class LiveTable:
         is_first = state is None
         if is_first:
             state = self.states[key] = program.new()
-        is_new = program.add(state, event)
-        moment = state.moment
-        values = program.read(state, moment)
+        try:
+            is_new = program.add(state, event)
+            moment = state.moment
+            values = program.read(state, moment)
+        except BaseException:  # Ctrl-C, say
+            self.states[key], self.is_torn = _Torn(), True
+            raise
         if previewed:
             values |= previewed
         if moment > self.moment:
