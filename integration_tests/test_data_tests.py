@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 import pytest
+import yaml
 from brute_force import AGGREGATIONS
 from case_files import moment, typed
 from scenarios import argument, jinja
@@ -225,3 +226,24 @@ def test_offending_rows(tested, name):
 
 def test_a_source_can_be_tested(tested):
     assert offenders(tested[0], "source") == [("key is null", "null")]
+
+
+@pytest.mark.only("duckdb")
+def test_the_tests_work_unbuilt_empty_versioned_and_deferred(project):
+    for name in ("events", "ahead"):
+        columns, rows = TABLES[name]
+        project.source(name, columns, [typed(columns, row) for row in rows])
+    versions = {"name": "staged", "latest_version": 1, "versions": [{"v": 1}, {"v": 2}]}
+    project.write("models/staged.yml", {"models": [versions]})
+    project.write("models/staged_v1.sql", rows_of("events"))
+    project.write("models/staged_v2.sql", rows_of("ahead"))
+    every = [f"feature_store.{test}" for test in (SOUND, EQUALS, LEAK)]
+    project.model("counts", history("ref('staged')"), COUNT, tests=every[:2], alias="renamed")
+    project.model("training", dataset("ref('staged', v=2)", listed=[]), tests=every[1:])
+
+    project.dbt("compile")
+    project.dbt("build", "--empty")
+    project.dbt("build", "--target-path", "production")
+    settings = yaml.safe_load((project.path / "dbt_project.yml").read_text())
+    project.write("dbt_project.yml", {**settings, "models": {"+schema": "mine"}})
+    assert len(project.dbt("build", "-s", "training", "--defer", "--state", "production").nodes) == 3
