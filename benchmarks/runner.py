@@ -69,6 +69,7 @@ class Runner:
         self.folder, self.scale = folder, scale
         self.finished: dict[Entry, tuple[Stopwatch, Path]] = {}
         os.environ |= {"BENCH_FOLDER": str(folder), "DO_NOT_TRACK": "1", "FEAST_USAGE": "False"}
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process would compile all that it imports
 
     def hold(self, job: str, contest: Contest) -> Result:
         ours = contest.ours

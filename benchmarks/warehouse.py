@@ -15,7 +15,7 @@ def connect(folder):
 
 def public_rows(data: Workload, connection, table: str) -> pa.Table:
     columns = "columns(lambda name: not starts_with(name, '__f__'))"
-    return connection.execute(f"select {columns} from {table} where {data.checked}").to_arrow_table()
+    return connection.sql(f"select {columns} from {table} where {data.checked}").to_arrow_table()
 
 
 def create_table(data: Workload, watch: Stopwatch, model: str, query=None) -> pa.Table:

@@ -26,7 +26,7 @@ def with_duckdb(data: Workload, watch: Stopwatch, write: bool = False) -> pa.Tab
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute(f"create table events as from '{data.path('events')}'")
     query = sql.range_frames(data)
-    table = _timed(watch, lambda: connection.execute(query).to_arrow_table(), write)
+    table = _timed(watch, lambda: connection.sql(query).to_arrow_table(), write)
     # DuckDB's mode picks any of the most frequent values.
     return data.checked_rows(table.drop([spec.name for spec in data.features if spec.aggregation == "mode"]))
 
@@ -67,13 +67,16 @@ def with_polars(data: Workload, watch: Stopwatch, form: str, write: bool = False
     if windows:
         events = events.sort(data.keys, maintain_order=True)
     inputs = events.with_columns(one=1).select(*data.keys, "ts", **{s.name: value(s) for s in data.features})
+    if windows:  # grouping by one sorted column keeps the order of rows, so that the parts line up
+        key = pl.struct(data.keys).rle_id() if data.keys[1:] else pl.col(data.keys)
+        inputs = inputs.with_columns(group=key.set_sorted())
 
     def compute() -> pa.Table:
         frame = inputs.collect().lazy()
         parts = [frame.select(*data.keys, "ts", *map(over, others))] + [
-            frame.rolling("ts", period=window, closed="both", group_by=data.keys)
+            frame.rolling("ts", period=window, closed="both", group_by="group")
             .agg(map(grouped, specs))
-            .drop(*data.keys, "ts")
+            .drop("group", "ts")
             for window, specs in windows.items()
         ]
         first, *rest = pl.collect_all(parts)

@@ -101,7 +101,7 @@ def on_files(data: Workload, sql: str, where: str = "true") -> pa.Table:
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         for table in ("events", "labels"):
             connection.execute(f"create view {table} as from '{data.path(table)}' where {where}")
-        return connection.execute(sql).to_arrow_table()
+        return connection.sql(sql).to_arrow_table()
 
 
 def _answer(data: Workload, _: Stopwatch, query) -> pa.Table:
