@@ -1,13 +1,23 @@
 export DO_NOT_TRACK := 1
+# Or each of the tests' many processes would compile dbt anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
 
-.PHONY: bench demo test lint
+.PHONY: bench demo test test-postgres test-spark lint
 
 test: $(UV)
 	$(RUN) pytest -n 2 --dist loadfile
+
+# Each has an environment of its own, so that `make test` needs neither warehouse's drivers.
+ON_EVERY_WAREHOUSE := cases data_tests incremental inspection project_held user_sql warehouse_types
+SUITES_postgres := $(ON_EVERY_WAREHOUSE) postgres dbt_features fal_project flights latest_contract project random refresh scale
+SUITES_spark := $(ON_EVERY_WAREHOUSE) spark
+
+test-postgres test-spark: test-%: $(UV)
+	UV_PROJECT_ENVIRONMENT=.venv-$* $(RUN) --extra $* pytest --warehouse $* $(SUITES_$*:%=integration_tests/test_%.py)
 
 demo: $(UV)
 	$(RUN) dbt build

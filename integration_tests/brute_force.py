@@ -104,14 +104,21 @@ AGGREGATIONS = {
 
 
 class Table:
-    """Rows by key, in the order added. Keys are tuples."""
+    """Rows by key. Keys are tuples.
+
+    Of `rows` that repeat an id the earliest counts, as in SQL; `add` drops a known id, as `update()` does.
+    """
 
     def __init__(self, meta, rows=(), sql=None):
         self.meta = meta
         self.sql = sql or {}
         self.rows = defaultdict(list)
-        for row in rows:
+        self.seen = set()
+        for row in sorted(rows, key=self.rank):
             self.add(row)
+
+    def rank(self, row):
+        return nulls_lowest(self.time(row))
 
     def key(self, row):
         return tuple(clean(row[column]) for column in listed(self.meta["entity_column"]))
@@ -123,8 +130,12 @@ class Table:
         return row.get(self.meta.get("event_id_column"))
 
     def add(self, row):
-        if None not in self.key(row) and self.time(row) is not None:
-            self.rows[self.key(row)].append(row)
+        key, event_id = self.key(row), self.event_id(row)
+        if None in key or self.time(row) is None:
+            return
+        if event_id is None or (key, event_id) not in self.seen:
+            self.rows[key].append(row)
+        self.seen.add((key, event_id))
 
     def newest(self, key):
         return max(map(self.time, self.rows[key]))
@@ -138,20 +149,11 @@ class History(Table):
     """A history table over events.
 
     Without an event id, `ties` are ordered by "value" (features declared in dbt) or by "arrival" (in Python).
-    Of `rows` that repeat an id the earliest counts, as in SQL; `add` drops a known id, as `update()` does.
     """
 
     def __init__(self, meta, rows=(), sql=None, *, ties="value"):
         self.ties = ties
-        self.seen = set()
-        rows = sorted(rows, key=lambda row: nulls_lowest(row[meta["timestamp_column"]]))
         super().__init__(meta, rows, sql)
-
-    def add(self, row):
-        if self.event_id(row) is None or (self.key(row), self.event_id(row)) not in self.seen:
-            super().add(row)
-        if self.time(row) is not None:
-            self.seen.add((self.key(row), self.event_id(row)))
 
     def features(self):
         """Each output's name and definition, with one window each."""
@@ -185,7 +187,8 @@ class History(Table):
             return nulls_lowest(self.time(event), self.event_id(event), tie)
 
         if feature.get("window"):
-            events = [event for event in events if self.time(event) >= moment - duration(feature["window"])]
+            start = moment - duration(feature["window"])
+            events = [event for event in events if self.time(event) >= start]
         if feature.get("where"):
             events = [event for event in events if self.evaluate(feature["where"], event)]
         events = sorted(events, key=order)

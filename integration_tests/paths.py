@@ -111,7 +111,8 @@ def latest(builds, scenario):
 def latest_as_of(builds, scenario):
     times = ("timestamp_column", "created_column")
     moments = [scenario.meta[name] for name in times if name in scenario.meta]
-    known = [row for row in scenario.rows if all(not row[c] or row[c] <= scenario.as_of for c in moments)]
+    counted = [row for rows in scenario.reference(scenario.rows).rows.values() for row in rows]
+    known = [row for row in counted if all(not row[c] or row[c] <= scenario.as_of for c in moments)]
     rows = read(builds.full, f"{scenario.name}_as_of")
     yield from latest_rows(scenario, scenario.reference(known), rows, scenario.as_of)
 

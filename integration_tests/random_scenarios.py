@@ -118,8 +118,7 @@ def scenario(seed: int, size: int) -> Scenario:
         for row, number in zip(rows, random.sample(range(size), size), strict=True):
             event_id = number if columns["id"] == "int" else f"{random.choice('aB')}{number}"
             row["id"] = maybe(random, event_id, missing=0.1)
-        if "features" in meta:
-            rows = list(with_retries(random, rows, key_types))
+        rows = list(with_retries(random, rows, key_types))
 
     times = [row["ts"] for row in rows if row["ts"]]
     waits = [timedelta(minutes=minutes) for minutes in (0, 0, 30, 60, 90, 360, 1440, 4320)]

@@ -110,8 +110,12 @@ CASES = {
     ),
     "ties_that_nothing_orders": Case(SOUND, rows_of("events"), [("disagree", "a")] * 2, PLAIN),
     "ties_in_other_columns": Case(SOUND, rows_of("events"), [], PLAIN, {"columns": ["k"]}),
-    "a_correction": Case(
-        SOUND, rows_of("corrected"), [], {**PLAIN, "created_column": "created", "event_id_column": "id"}
+    "a_correction": Case(SOUND, rows_of("corrected"), [], {**PLAIN, "created_column": "created"}),
+    "a_correction_that_repeats_an_id": Case(
+        SOUND,
+        rows_of("corrected"),
+        [("different contents", "a")] * 2,
+        {**PLAIN, "created_column": "created", "event_id_column": "id"},
     ),
     "right_history": Case(EQUALS, history(), [], EVERYTHING),
     "wrong_history": Case(

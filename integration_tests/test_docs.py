@@ -19,7 +19,7 @@ def blocks(page):
 
 
 def follow(steps, folder):
-    """Runs commands and programs, and writes the blocks that start with a file's name. Gives what was printed."""
+    """Runs commands and programs, writes the blocks that start with a file's name, and gives the output."""
     script = ["set -e"]
     for language, text in steps:
         if language == "sh":

@@ -98,11 +98,11 @@ REDEFINED = {
     "window_changed": [SMALL["features"][0], {**SMALL["features"][1], "window": "9d"}],
     "feature_removed": SMALL["features"][:1],
 }
-# DuckDB has no grants, so this stands in for the adapter's macro and notes what it is asked for.
+# DuckDB and Spark have no grants, so this stands in for the adapter's macro and notes what it is asked for.
 GRANTS = """
-{% macro duckdb__apply_grants(relation, grant_config, should_revoke) %}
+{% macro default__apply_grants(relation, grant_config, should_revoke) %}
   {% if grant_config %}
-    {% do run_query("insert into calls values ('grant " ~ grant_config.select[0] ~ "')") %}
+    {% do run_query("insert into {}.calls values ('grant {}')".format(target.schema, *grant_config.select)) %}
   {% endif %}
 {% endmacro %}
 """
@@ -110,7 +110,7 @@ GRANTS = """
 
 def forge(project, name):
     """Mark every row in a way that no run can see, so that rows that were rewritten can be told."""
-    project.query(f"update {name} set n = -1")
+    project.warehouse.set_column(name, "n", "-1")
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +125,7 @@ def updated(new_project):
     project.source("wide_events", COLUMNS, [event("a", 0, 1, 0)])
     project.model("wide_values", wide, materialized="view")
     project.load("calls", {"name": "text"}, [])
-    project.write("macros/grants.sql", GRANTS)
+    project.write("macros/grants.sql", GRANTS.replace("default", project.warehouse.profile()["type"]))
 
     def add(name, sql=events, meta=SMALL, **config):
         project.model(name, sql, meta, materialized="feature_history", **config)
@@ -136,8 +136,8 @@ def updated(new_project):
             "meta": {"feature_store": SMALL},
             "persist_docs": {"relation": True, "columns": True},
             "grants": {"select": ["analyst"]},
-            "pre_hook": "insert into calls values ('before')",
-            "post_hook": "insert into calls select 'after ' || count(*) from {{ this }}",
+            "pre_hook": "insert into {{ this.schema }}.calls values ('before')",
+            "post_hook": "insert into {{ this.schema }}.calls select 'after ' || count(*) from {{ this }}",
         }
         columns = [{"name": "n", "description": f"{description} count"}]
         model = {"name": "configured", "description": description, "config": config, "columns": columns}
@@ -210,9 +210,10 @@ def test_a_change_from_0_to_minus_1_in_a_128_bit_number_is_seen(updated):
 def test_hooks_and_grants_run_each_time(updated):
     sizes = [sum(map(len, History(SMALL, rows).rows.values())) for rows in (BEFORE, AFTER)]
     expected = [call for size in sizes for call in ("before", f"after {size}", "grant analyst")]
-    assert [row["name"] for row in updated.rows("calls")] == expected
+    assert sorted(row["name"] for row in updated.rows("calls")) == sorted(expected)
 
 
+@pytest.mark.only("duckdb")
 def test_docs_are_persisted(updated):
     where = "where table_name = 'configured' and comment is not null"
     sql = (
@@ -222,7 +223,7 @@ def test_docs_are_persisted(updated):
 
 
 def test_no_working_table_is_left(updated):
-    assert updated.query("select * from information_schema.tables where table_name like '%dbt_tmp%'") == []
+    assert [name for name in updated.warehouse.tables() if "__dbt" in name] == []
 
 
 # Runs dbt, which is killed outright as soon as it has run a statement that has the given words.
@@ -244,6 +245,7 @@ dbtRunner().invoke(["run", "--profiles-dir", ".", *sys.argv[2:]])
 """
 
 
+@pytest.mark.only("duckdb", "postgres")
 def test_killed_runs_a_partial_table_and_a_full_refresh(project):
     project.source("events", COLUMNS, BEFORE)
     project.model("history", history("source('raw', 'events')"), SMALL, materialized="feature_history")

@@ -59,6 +59,10 @@ def built(new_project):
     project.source("plain", columns | {"made": "timestamp"}, rows, {**KEYS, "created_column": "made"})
     project.model("plain_latest", latest("source('raw', 'plain')", {"columns": ["v"]}))
 
+    rows = [(1, at(hour), 0, id) for hour, id in [(0, 9), (6, 8), (7, None), (30, 7), (31, 8)]]
+    project.source("retried", columns | {"id": "int"}, rows, {**KEYS, "event_id_column": "id", "ttl": "1h"})
+    project.model("retried_latest", latest("source('raw', 'retried')", {"columns": ["v"]}))
+
     hours = {1: [-1, 48], 2: [-1, 12], 3: [48]}
     rows = [(k, NOW + timedelta(hours=hour), 1) for k, each in hours.items() for hour in each]
     project.source("ahead", columns, rows)
@@ -105,6 +109,11 @@ def test_plain_state_keeps_each_row_that_can_still_be_asked_for(built):
     assert row["__f__in_0"] == [10, 20, 21]
     assert row["__f__times"] == [HOUR, 2 * HOUR, 2 * HOUR]
     assert row["__f__created"] == [HOUR, 3 * HOUR, 9 * HOUR]
+
+
+def test_plain_state_knows_the_ids_of_at_least_a_day(built):
+    [row] = built.rows("retried_latest", private=True)
+    assert (row["__f__known_ids"], row["__f__known_at"]) == ([7, 8], [30 * HOUR, 6 * HOUR])
 
 
 @pytest.mark.parametrize("name", AS_OF)

@@ -57,14 +57,17 @@ def test_composite_keys_and_zoned_times(built):
 
 
 def test_a_plain_table_holds_only_rows_that_its_latest_model_accounts_for(built):
-    hidden = (4, 1, START + 5 * HOUR, START + 5 * HOUR, "hidden by silver")
+    hidden = (4, 1, START - 1000 * HOUR, START + 5 * HOUR, "hidden by silver")
+    recent = (9, 1, START + 5 * HOUR, START + 5 * HOUR, "hidden too, but its id must be remembered")
     newer = (5, 1, START + 21 * HOUR, START + 21 * HOUR, "newest")
     sooner = (6, 1, START + 15 * HOUR, START + 30 * HOUR, "visible until gold is created")
     corrected = (7, 1, START + 20 * HOUR, START + 50 * HOUR, "corrects gold")
     built.load(
-        "tiers", TIER_COLUMNS, [*TIERS, hidden, newer, sooner, corrected, (8, 2, START, START, "new key")]
+        "tiers",
+        TIER_COLUMNS,
+        [*TIERS, hidden, recent, newer, sooner, corrected, (8, 2, START, START, "new key")],
     )
-    assert held(built, "tiers", of(1, *range(1, 10)) + of(2, 8)) == set(of(1, 1, 2, 3, 4))
+    assert held(built, "tiers", of(1, *range(1, 11)) + of(2, 8)) == set(of(1, 1, 2, 3, 4))
 
 
 def test_a_history_table_that_is_newer_than_its_latest_model(built):

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import threading
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import pandas as pd
 import pytest
@@ -94,6 +94,14 @@ def test_python_features_are_served_beside_the_projects(site):
     assert engine.get_online_features("by_id", k=1) == expected
 
 
+def test_a_retry_too_late_to_be_known_counts_once_after_a_refresh(site):
+    engine = site.engine()
+    engine.update_many([event("c", 101, 4), event("d", 200, 8), event("c", 101, 4)])
+    assert totals(engine)[0] == 19
+    engine.refresh()
+    assert totals(engine)[0] == 15
+
+
 def test_a_failed_refresh_leaves_the_old_state_serving(site):
     engine, manifest = site.engine(), site.project.path / "target/manifest.json"
     engine.update(event("c", 101, 4))
@@ -164,3 +172,18 @@ def test_kept_events_count_in_a_new_feature(site):
     with pytest.raises(StoreError, match="no column 'y'"):
         partial.refresh()
     assert totals(partial) == [7, 7]
+
+
+def test_an_event_that_a_date_column_holds_is_superseded(new_project):
+    project, columns = new_project(), {"k": "int", "ts": "date"}
+    built = [{"k": 1, "ts": date(2024, 1, 1)}, {"k": 1, "ts": date(2024, 1, 2)}]
+    project.source("events", columns, built[:1])
+    project.model("days", history_of("source('raw', 'events')"), {**KEYED, "features": FEATURES[:1]})
+    project.model("days_latest", latest_of("ref('days')"))
+    project.dbt("run")
+    engine = FeatureEngine.from_dbt(project.path, offline_path=None)
+    engine.update({"k": 1, "ts": "2024-01-02 10:30"})
+    project.load("events", columns, built)
+    project.dbt("run")
+    assert engine.refresh() == {"kept": 0, "superseded": 1}
+    assert engine.get_online_features("days", k=1) == {"n": 2}

@@ -52,7 +52,15 @@ FEATURES = {
     "chained": ({"expression": "cast(length_of as varchar) || cast(later as varchar)"}, "11.01.0"),
     "later": ({"aggregation": "count"}, 1),
     "not_a_number": ({"expression": "later * cast('nan' as double precision)"}, None),
+    "upper_case": (last("upper('é' || word)"), "ÉIT'S\n  HERE"),
     "century": ({"aggregation": "count", "window": "36500d"}, 1),
+}
+SPARK_SPELLINGS = {
+    '"': "`",
+    "''": r"\'",
+    " precision": "",
+    "varchar": "string",
+    "timestamp '": "timestamp_ntz '",
 }
 QUOTED = {
     "entity_column": ['"User Id"', '"group"'],
@@ -65,6 +73,19 @@ QUOTED = {
 }
 
 
+def in_dialect(project, value):
+    """`value` with Spark's spelling of names, types and quotes in text."""
+    if project.warehouse.profile()["type"] != "spark":
+        return value
+    if isinstance(value, dict):
+        return {key: in_dialect(project, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [in_dialect(project, item) for item in value]
+    for common, own in SPARK_SPELLINGS.items():
+        value = value.replace(common, own)
+    return value
+
+
 def call(macro, arguments):
     return f"{{{{ feature_store.{macro}({arguments}) }}}}"
 
@@ -73,7 +94,7 @@ def call(macro, arguments):
 def built(new_project):
     project = new_project()
     project.source("events", COLUMNS, [ROW], KEYS)
-    features = [{"name": name, **feature} for name, (feature, _) in FEATURES.items()]
+    features = [{"name": name, **in_dialect(project, feature)} for name, (feature, _) in FEATURES.items()]
     project.model(
         "history", call("windowed_aggregate", "source('raw', 'events')"), {**KEYS, "features": features}
     )
@@ -81,28 +102,20 @@ def built(new_project):
     project.model("chosen", call("create_dataset", f"{{'table': source('raw', 'events')}}, [{chosen}]"))
 
     columns = {"User Id": "int", "group": "text", "When": "timestamp", "order": "int", "Unit Price": "int"}
-    plain = {key: value for key, value in QUOTED.items() if key != "features"}
+    quoted = in_dialect(project, QUOTED)
+    plain = {key: value for key, value in quoted.items() if key != "features"}
     project.source("odd", columns, [(1, "a", T, 1, 5)], plain)
     odd = "source('raw', 'odd')"
-    project.model("quoted", call("windowed_aggregate", odd), QUOTED, materialized="feature_history")
+    project.model("quoted", call("windowed_aggregate", odd), quoted, materialized="feature_history")
     tables = [
         "{'table': ref('quoted'), 'prefix': 'my_', 'inclusive': true}",
         f"""{{'table': {odd}, 'columns': ['"Unit Price"'], 'inclusive': true}}""",
     ]
-    project.model("quoted_training", call("create_dataset", f"{{'table': {odd}}}, [{', '.join(tables)}]"))
+    project.model(
+        "quoted_training",
+        call("create_dataset", f"{{'table': {odd}}}, [{', '.join(in_dialect(project, tables))}]"),
+    )
     project.model("quoted_latest", call("latest_timestamp", "{'table': ref('quoted')}"))
-
-    collated = """
-        select 1 as k, timestamp '2024-01-01' as ts, word collate nocase as word,
-            cast(word as enum('a', 'B', 'A')) as grade, null as untyped
-        from (values ('a'), ('B'), ('A')) as words(word)"""
-    project.model("collated", collated, materialized="view")
-    features = [
-        {"name": f"{aggregation}_{column}", "aggregation": aggregation, "column": column}
-        for aggregation in ("max", "nunique", "first")
-        for column in ("word", "grade")
-    ]
-    project.model("ordered", call("windowed_aggregate", "ref('collated')"), {**KEYS, "features": features})
     project.dbt("run")
     project.load("odd", columns, [(1, "a", T, 1, 6)])
     project.dbt("run", "--select", "quoted+")
@@ -127,7 +140,20 @@ def test_quoted_names(built):
     ]
 
 
-@pytest.mark.parametrize("column", ["word", "grade"])
-def test_text_orders_by_code_point_whatever_its_type_says(built, column):
-    row = built.rows("ordered")[0]
-    assert [row[f"{name}_{column}"] for name in ("max", "nunique", "first")] == ["a", 3, "A"]
+@pytest.mark.only("duckdb")
+def test_text_orders_by_code_point_whatever_its_type_says(project):
+    collated = """
+        select 1 as k, timestamp '2024-01-01' as ts, word collate nocase as word,
+            cast(word as enum('a', 'B', 'A')) as grade, null as untyped
+        from (values ('a'), ('B'), ('A')) as words(word)"""
+    project.model("collated", collated, materialized="view")
+    features = [
+        {"name": f"{aggregation}_{column}", "aggregation": aggregation, "column": column}
+        for aggregation in ("max", "nunique", "first")
+        for column in ("word", "grade")
+    ]
+    project.model("ordered", call("windowed_aggregate", "ref('collated')"), {**KEYS, "features": features})
+    project.dbt("run")
+    row = project.rows("ordered")[0]
+    for column in ("word", "grade"):
+        assert [row[f"{name}_{column}"] for name in ("max", "nunique", "first")] == ["a", 3, "A"]

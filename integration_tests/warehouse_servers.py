@@ -58,14 +58,16 @@ SPARK_ON_LOOPBACK = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
 }
-# On a few rows, compiling a query costs far more than running it.
+# On a few rows, compiling a query and shipping its tasks cost far more than running it.
 SPARK_FOR_FEW_ROWS = {
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Xms2g",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.autoBroadcastJoinThreshold": "-1",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.codegen.wholeStage": "false",
-    "spark.sql.shuffle.partitions": "2",
+    "spark.sql.leafNodeDefaultParallelism": "1",
+    "spark.sql.shuffle.partitions": "1",
+    "spark.sql.subexpressionElimination.enabled": "false",
 }
 
 
@@ -88,3 +90,16 @@ def spark(time_zone: str, settings=SPARK_FOR_FEW_ROWS):
             map=defaults | SPARK_ON_LOOPBACK | settings
         ).getOrCreate() as session:
             yield session
+
+
+@contextmanager
+def thrift_server(session):
+    """Serves a Spark session's tables, and yields the port."""
+    port, thriftserver = free_port(), session._jvm.org.apache.spark.sql.hive.thriftserver
+    session.conf.set("hive.server2.thrift.bind.host", LOOPBACK)
+    session.conf.set("hive.server2.thrift.port", port)
+    server = thriftserver.HiveThriftServer2.startWithSparkSession(session._jsparkSession, False)
+    try:
+        yield port
+    finally:
+        server.stop()

@@ -55,6 +55,13 @@ class Warehouse(ABC):
     def query(self, sql: str) -> list[dict]:
         """Run one statement, and return its rows as Python values."""
 
+    def set_column(self, table: str, column: str, value: str) -> None:
+        self.query(f"update {table} set {column} = {value}")
+
+    def tables(self) -> list[str]:
+        sql = f"select table_name from information_schema.tables where table_schema = '{self.schema}'"
+        return [row["table_name"] for row in self.query(sql)]
+
     def release(self) -> None:  # noqa: B027
         """Let go of whatever a dbt command in this process still holds."""
 
@@ -151,7 +158,7 @@ class Spark(Warehouse):
     def __init__(self, folder, server):
         super().__init__(folder, server)
         self.schema = folder.name
-        self.query(f"create schema {self.schema}")
+        server.sql(f"create schema {self.schema}")
 
     @staticmethod
     def serve():
@@ -166,8 +173,16 @@ class Spark(Warehouse):
         self.server.read.parquet(str(file)).write.saveAsTable(f"{self.schema}.{name}", mode="overwrite")
 
     def query(self, sql):
-        self.server.catalog.setCurrentDatabase(self.schema if "create schema" not in sql else "default")
+        self.server.catalog.setCurrentDatabase(self.schema)
         return self.server.sql(sql).toArrow().to_pylist()
+
+    def set_column(self, table, column, value):
+        self.query(f"create table changed as select * except ({column}), {value} as {column} from {table}")
+        self.query(f"insert overwrite {table} by name select * from changed")
+        self.query("drop table changed")
+
+    def tables(self):
+        return [row["tableName"] for row in self.query("show tables")]
 
 
 WAREHOUSES = {"duckdb": DuckDB, "postgres": Postgres, "spark": Spark}

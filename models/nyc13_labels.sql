@@ -3,6 +3,6 @@ select
     tailnum,
     origin,
     carrier,
-    {{ dbt.dateadd('minute', -var('nyc13_minutes_ahead', 60), 'scheduled_at') }} as predicted_at,
+    scheduled_at - {{ var('nyc13_minutes_ahead', 60) }} * interval '1' minute as predicted_at,
     dep_delay
 from {{ ref('nyc13_flights') }}

@@ -6,7 +6,9 @@ seeds:
     config:
       # The example is off for projects that install the package.
       enabled: &example "{{ var('feature_store_demo', project_name == 'feature_store') | as_bool }}"
-      column_types: {scheduled_at: timestamp}
+      column_types:
+        # Spark's plain `timestamp` would read the text in the session's zone.
+        scheduled_at: &naive "{{ 'timestamp_ntz' if target.type == 'spark' else 'timestamp' }}"
 
   - name: nyc13_weather
     description: >
@@ -15,7 +17,7 @@ seeds:
     config:
       enabled: *example
       column_types:
-        known_at: timestamp
+        known_at: *naive
         temp: decimal(6, 2)
         wind_speed: decimal(6, 2)
         precip: decimal(6, 2)

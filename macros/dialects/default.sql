@@ -54,6 +54,10 @@
   {% do return(names | reject('eq', timestamp) | list + [utc ~ ' as ' ~ timestamp]) %}
 {% endmacro %}
 
+{% macro default__uncleanable_columns(relation, names, ranked) %}
+  {% do return([]) %}
+{% endmacro %}
+
 {% macro default__ordered_array(value, position) %}
   {% do return('array_agg(' ~ value ~ ' order by ' ~ position ~ ')') %}
 {% endmacro %}

@@ -66,6 +66,15 @@
   {% do return(columns) %}
 {% endmacro %}
 
+{# An enum orders as it was declared, and no expression makes it text while it leaves other types alone. #}
+{% macro postgres__uncleanable_columns(relation, names, ranked) %}
+  {% set sql %}
+    select lower(attname) from pg_attribute join pg_type on pg_type.oid = atttypid
+    where attrelid = to_regclass($name${{ relation }}$name$) and typtype = 'e'
+  {% endset %}
+  {% do return(run_query(sql).columns[0].values() | select('in', ranked) | list if ranked else []) %}
+{% endmacro %}
+
 {% macro postgres__row_checksum(columns) %}
   {% do return('hashtextextended(cast(row(' ~ columns | join(', ') ~ ') as text), 0)') %}
 {% endmacro %}
@@ -75,11 +84,11 @@
 {% endmacro %}
 
 {#
-  The planner has no statistics for computed columns. Where it guesses one row, a nested loop makes a join
-  quadratic. And compiling these long select lists takes longer than running them.
+  The planner has no statistics for computed columns, and guesses few rows a key. Then a nested loop, or a merge on
+  the key alone, makes a join quadratic. And compiling these long select lists takes longer than running them.
 #}
 {% macro postgres__prepare_plan() %}
-  {% do run_query('set local enable_nestloop = off; set local jit = off') %}
+  {% do run_query('set local enable_nestloop = off; set local enable_mergejoin = off; set local jit = off') %}
 {% endmacro %}
 
 {# A value of any type: text takes the collation, which other types drop from a null where they would refuse it. #}

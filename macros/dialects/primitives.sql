@@ -52,6 +52,14 @@
   {% do return(adapter.dispatch('utc_columns', 'feature_store')(names, timestamp)) %}
 {% endmacro %}
 
+{#
+  Those of a relation's columns `names` that `clean_value` cannot make compare by code point. All are tested for
+  equality, and those in `ranked` for order too. Names are bare and in lower case.
+#}
+{% macro uncleanable_columns(relation, names, ranked) %}
+  {% do return(adapter.dispatch('uncleanable_columns', 'feature_store')(relation, names, ranked)) %}
+{% endmacro %}
+
 {# An aggregate: the values, nulls included, in an array ordered by the unique column `position`. #}
 {% macro ordered_array(value, position) %}
   {% do return(adapter.dispatch('ordered_array', 'feature_store')(value, position)) %}

@@ -34,6 +34,15 @@
   {% do return("if(typeof({0}) in ('float', 'double') and cast({0} as string) = 'NaN', null, {0})".format(value)) %}
 {% endmacro %}
 
+{# No expression drops a collation while it leaves other types alone. #}
+{% macro spark__uncleanable_columns(relation, names, ranked) %}
+  {% set found = [] %}
+  {% for name, type, _ in run_query('describe query select * from {}'.format(relation)).rows %}
+    {% do found.extend([name] if name | lower in names and modules.re.search(' collate (?!UTF8_BINARY$)', type) else []) %}
+  {% endfor %}
+  {% do return(found) %}
+{% endmacro %}
+
 {# `collect_list` has no order and drops nulls, but it keeps a struct that holds one. #}
 {% macro spark__ordered_array(value, position) %}
   {% do return('sort_array(collect_list(struct({} as position, {} as item))).item'.format(position, value)) %}

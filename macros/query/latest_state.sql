@@ -48,6 +48,17 @@
   {% set state = {'ctes': feature_store.unbeaten_rows('__f__unbeaten', table, rows, '__f__newest'), 'joins': [], 'columns': ['__f__moment']} %}
   {# Of these rows, each that ranks higher becomes visible later. #}
   {% do feature_store.add_arrays(state, table, '__f__unbeaten', feature_store.plain_inputs(table), 'visible_at') %}
+  {% if table.event_id_column %}
+    {% set arrays = {'__f__known_ids': feature_store.ordered_array('__f__id', '__f__id'), '__f__known_at': feature_store.ordered_array('__f__time', '__f__id')} %}
+    {% do state.ctes.append(feature_store.cte('__f__known', feature_store.select_sql(
+      table.key_columns + feature_store.format_each('{1} as {0}', arrays, arrays.values() | list), rows, [
+        'where __f__id is not null and __f__time >= __f__newest - ' ~ [table.ttl or 0, 86400 * 10 ** 6] | max,
+        'group by ' ~ table.key_columns | join(', ')
+      ]
+    ))) %}
+    {% do state.joins.append('__f__known') %}
+    {% do state.columns.extend(arrays) %}
+  {% endif %}
   {% do return(state) %}
 {% endmacro %}
 

@@ -33,29 +33,33 @@
   {% do return(dict(zip(feature_store.format_each('__f__in_{}', range(table.columns | length)), table.columns))) %}
 {% endmacro %}
 
-{# The events of a history table's parent, with retries dropped. #}
+{# The events of a history table's parent. #}
 {% macro source_events(name, table, relation) %}
-  {% set select, inputs = feature_store.select_sql, feature_store.feature_inputs(table.features) %}
-  {% set names = feature_store.named_columns(table) %}
-  {% set ctes = [
+  {% set select, names = feature_store.select_sql, feature_store.named_columns(table) %}
+  {% do return([
     feature_store.cte('__f__source_clean', select(feature_store.clean_columns(names), relation), inlined=true),
     feature_store.cte('__f__source', select(feature_store.utc_columns(names, table.timestamp_column), '__f__source_clean'), inlined=true)
-  ] %}
-  {% if not table.event_id_column %}
-    {% do return(ctes + feature_store.read_rows(name, table, '__f__source', inputs)) %}
-  {% endif %}
+  ] + feature_store.first_attempts(name, table, '__f__source', feature_store.feature_inputs(table.features))) %}
+{% endmacro %}
 
-  {% set attempt = 'row_number() over (partition by {}, __f__id order by {}) as attempt'.format(
-    table.key_columns | join(', '), feature_store.format_each('{} nulls first', ['__f__time'] + inputs | list) | join(', ')
+{# As `read_rows`, but of a key's rows that repeat an event id, only the earliest. #}
+{% macro first_attempts(name, table, source, inputs) %}
+  {% if not table.event_id_column %}
+    {% do return(feature_store.read_rows(name, table, source, inputs)) %}
+  {% endif %}
+  {% set select, columns = feature_store.select_sql, feature_store.row_columns(table, inputs) %}
+  {% set received, repeated = name ~ '_received', name ~ '_repeated' %}
+  {% set identity = table.key_columns + ['__f__id'] %}
+  {% set attempt = 'row_number() over (partition by {} order by {}) as attempt'.format(
+    identity | join(', '), feature_store.format_each('{} nulls first', columns | reject('in', identity)) | join(', ')
   ) %}
-  {% set columns = feature_store.row_columns(table, inputs) %}
-  {# Few ids repeat, and finding those by a GROUP BY spares sorting all of the events. #}
-  {% do return(ctes + feature_store.read_rows('__f__received', table, '__f__source', inputs) + [
-    feature_store.cte('__f__repeated', select(['__f__id as repeated_id'], '__f__received', ['group by __f__id', 'having count(__f__id) > 1'])),
-    feature_store.cte('__f__attempts', select(columns + [attempt], '__f__received', ['join __f__repeated on __f__id = repeated_id'])),
+  {# Few ids repeat, and finding those by a GROUP BY spares sorting all of the rows. #}
+  {% do return(feature_store.read_rows(received, table, source, inputs) + [
+    feature_store.cte(repeated, select(['__f__id as repeated_id'], received, ['group by __f__id', 'having count(__f__id) > 1'])),
+    feature_store.cte(name ~ '_attempts', select(columns + [attempt], received, ['join {} on __f__id = repeated_id'.format(repeated)])),
     feature_store.cte(name, [
-      select(columns, '__f__received', ['where not exists (select 1 from __f__repeated where __f__id = repeated_id)']),
-      select(columns, '__f__attempts', ['where attempt = 1'])
+      select(columns, received, ['where not exists (select 1 from {} where __f__id = repeated_id)'.format(repeated)]),
+      select(columns, name ~ '_attempts', ['where attempt = 1'])
     ], inlined=true)
   ]) %}
 {% endmacro %}

@@ -5,7 +5,7 @@
   {% if table.features %}
     {% do return(feature_store.stored_events(name, table, table.relation, feature_store.needed_features(table.features, features))) %}
   {% endif %}
-  {% do return(feature_store.read_rows(name, table, table.relation, feature_store.plain_inputs(table))) %}
+  {% do return(feature_store.first_attempts(name, table, table.relation, feature_store.plain_inputs(table))) %}
 {% endmacro %}
 
 {# The table's listed columns at each probe: `ctes` that end in `name`, and the `columns` to select from it. #}

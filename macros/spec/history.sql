@@ -22,11 +22,16 @@
   {% endif %}
   {% set known = feature_store.known_columns(relation, events) %}
   {% do feature_store.check_known(table.place, feature_store.identity_columns(table), events.name, known) %}
+  {% do feature_store.check_times(table, events.name, known) %}
   {% for feature in table.features if known %}
     {% for snippet in [feature.where, feature.column] if snippet and snippet.certain %}
       {% do feature_store.check_known(feature.place, snippet.names, events.name, known) %}
     {% endfor %}
   {% endfor %}
+  {% if known %}
+    {% set ranked = table.features | selectattr('column') | rejectattr('kind.numeric') | map(attribute='column.text') %}
+    {% do feature_store.check_comparable(table.place, relation, feature_store.named_columns(table), ranked | list) %}
+  {% endif %}
 {% endmacro %}
 
 {# The columns of its events that a history table names. #}

@@ -8,7 +8,7 @@
 {% endmacro %}
 
 {#
-  A relation's column names, or none if they cannot be trusted: a parent is only sure to be up to date while dbt
+  A relation's column types by name, or none if they cannot be trusted: a parent is only sure to be up to date while dbt
   builds. They serve to word errors, and never shape the SQL.
 #}
 {% macro known_columns(relation, node) %}
@@ -16,7 +16,17 @@
   {% if not current or relation is string or relation.is_cte or not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
     {% do return(none) %}
   {% endif %}
-  {% do return(adapter.get_columns_in_relation(relation.replace(limit=none, event_time_filter=none)) | map(attribute='name') | map('lower') | list or none) %}
+  {% set columns = adapter.get_columns_in_relation(relation.replace(limit=none, event_time_filter=none)) %}
+  {% do return(dict(zip(columns | map(attribute='name') | map('lower'), columns | map(attribute='dtype'))) or none) %}
+{% endmacro %}
+
+{# Warehouses cast text in ways of their own: some drop an offset, and some read a naive time in the session's zone. #}
+{% macro check_times(table, table_name, known) %}
+  {% for name in [table.timestamp_column, table.created_column] if name and known %}
+    {% if modules.re.match('(?i)(var)?char|text|string', known.get(feature_store.bare_name(name), '')) %}
+      {% do feature_store.refuse(table.place, "'{}' is text in {}; cast it in a model upstream, or in a seed's `column_types`: to a timestamp with time zone if it has offsets, else to one without, which is read as UTC".format(name, table_name)) %}
+    {% endif %}
+  {% endfor %}
 {% endmacro %}
 
 {% macro check_known(place, names, table_name, known) %}
@@ -28,6 +38,14 @@
   {% endfor %}
 {% endmacro %}
 
+{# Checks that the warehouse can compare the columns `names` by code point, and put those in `ranked` in order. #}
+{% macro check_comparable(place, relation, names, ranked) %}
+  {% set whole = relation.replace(limit=none, event_time_filter=none) %}
+  {% for name in feature_store.uncleanable_columns(whole, feature_store.bare_names(names), feature_store.bare_names(ranked)) %}
+    {% do feature_store.refuse(place, "'{}' is an enum or has a collation, so it would not compare by code point as it does in Python; cast it to plain text in a model upstream".format(name)) %}
+  {% endfor %}
+{% endmacro %}
+
 {# Checks that a table given as an argument is up to date and has the columns `names`. #}
 {% macro check_columns(table, names) %}
   {% set known = feature_store.known_columns(table.relation, table.node) %}
@@ -35,6 +53,10 @@
     {% do feature_store.refuse(table.place, 'it was built from older definitions, or not by windowed_aggregate; run `dbt run --select {}` first'.format(table.name)) %}
   {% endif %}
   {% do feature_store.check_known(model.name, names, table.name, known) %}
+  {% do feature_store.check_times(table, table.name, known) %}
+  {% if known and not table.features %}
+    {% do feature_store.check_comparable(table.place, table.relation, table.entity_columns, []) %}
+  {% endif %}
 {% endmacro %}
 
 {% macro column_types(sql) %}

@@ -17,9 +17,12 @@
   {% do return(feature_store.node_relation(table.node.parent) if table.features else table.relation) %}
 {% endmacro %}
 
-{# What `ref` or `source` would give for a node, which a test may not call for one that it does not depend on. #}
+{# What `ref` or `source` would give for a node. A test may not call `ref` for one that it does not depend on. #}
 {% macro node_relation(id) %}
   {% set node = graph.nodes.get(id) or graph.sources[id] %}
+  {% if node.resource_type == 'source' %}
+    {% do return(source(node.source_name, node.name)) %}
+  {% endif %}
   {% if node.config.get('materialized') == 'ephemeral' %}
     {% if id not in model.depends_on.nodes %}
       {% do feature_store.refuse(model.name, "{0} is ephemeral, so the test has to name it; add `arguments: {{ephemeral: [\"ref('{0}')\"]}}`".format(node.name)) %}
@@ -28,7 +31,7 @@
   {% endif %}
   {% set deferred = node.get('defer_relation') %}
   {% set at = deferred if deferred and (invocation_args_dict.get('favor_state') or not adapter.get_relation(node.database, node.schema, node.alias)) else node %}
-  {% set relation = api.Relation.create(at.database, at.schema, at.get('identifier') or at.alias, limit=0 if flags.EMPTY else none) %}
+  {% set relation = api.Relation.create(at.database, at.schema, at.alias, limit=0 if flags.EMPTY else none) %}
   {% set quoting = dict(node.get('quoting', {}).items() | rejectattr('1', 'none') | rejectattr('0', 'eq', 'column')) %}
   {% do return(relation.quote(**quoting)) %}
 {% endmacro %}

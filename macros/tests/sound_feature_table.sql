@@ -19,7 +19,7 @@ contents as (select distinct {{ compared | join(', ') }} from received_all),
 {{ feature_store.received_rows('versions', dict(table, relation='contents')) }}
   {% set checks = {
     'tied rows disagree': keys + ['__f__time', '__f__created', '__f__id'],
-    'event id is repeated with different contents': keys + ['__f__id'] + (['__f__created'] if table.created_column else [])
+    'event id is repeated with different contents': keys + ['__f__id']
   } %}
 {% endif %}
 

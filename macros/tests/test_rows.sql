@@ -33,13 +33,13 @@
 
 {# The same for the rows that count: they have a key and a time, and are not retries. #}
 {% macro counted_rows(name, table, extra={}) %}
-  {% set retries = table.features and table.event_id_column %}
+  {% set contents = feature_store.feature_inputs(table.features) if table.features else extra %}
 {{ feature_store.received_rows(name ~ '_received', table, extra) }}
 {{ name }}_attempts as (
-    select *, {% if retries -%}
+    select *, {% if table.event_id_column -%}
         row_number() over (
             partition by {{ table.key_columns | join(', ') }}, __f__id
-            order by {{ feature_store.format_each('{} nulls first', ['__f__time'] + feature_store.feature_inputs(table.features) | list) | join(', ') }}
+            order by {{ feature_store.format_each('{} nulls first', ['__f__time', '__f__created'] + contents | list) | join(', ') }}
         ){% else %}1{% endif %} as attempt
     from {{ name }}_received
     where not ({{ feature_store.any_null(table.key_columns + ['__f__time']) }})

@@ -7,7 +7,7 @@ import sys
 import termios
 import time
 import uuid
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -15,9 +15,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from dbt_feature_store import Entity, Feature
+from dbt_feature_store import Entity, Feature, FeatureEngine
 from dbt_feature_store.aggregations import AGGREGATIONS, Reads
-from dbt_feature_store.values import plain
+from dbt_feature_store.definitions import HistoryTable
+from dbt_feature_store.values import DATE, TEXT, plain
 from engines import COUNT, TOTAL, USER, engine, history, hour, restored, row
 
 pytestmark = pytest.mark.usefixtures("either_way")
@@ -251,3 +252,69 @@ def test_a_killed_run_resumes_only_with_the_same_features_and_data(tmp_path, fac
     lines = run(factor, first, die_at=-1).stdout.splitlines()
     assert (lines.count("call") - 1, lines[-1]) == (calls, result)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_text_among_numbers_is_the_number_that_it_spells(dtype):
+    df = frame(row(0, 1), row(1, "2.5")).astype({"x": dtype})
+    engine(TOTAL).compute(df)
+    assert list(df["user:total"]) == [1, 3.5]
+
+
+def test_a_decimal_key_has_one_history_however_it_is_spelled(tmp_path):
+    with engine(COUNT, path=tmp_path) as fe:
+        fe.update(row(0, k=Decimal("10.50")))
+        fe.update(row(1, k=Decimal("10.5")))
+        fe.compute(frame(row(2, k=Decimal("10.5")), row(2, k=Decimal("2.125"))))
+    assert history(fe, "n", Decimal("10.5")) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("where", "values"),
+    [
+        (lambda g: g.x > timedelta(seconds=1), [timedelta(seconds=2), timedelta(0)]),
+        (lambda g: g.x.dt.total_seconds() > 1, [timedelta(seconds=2), timedelta(0)]),
+        (lambda g: g.x.str.len() > 1, [[1, 2], [1]]),
+        (lambda g: g.x & (g.k == "a"), [1, 0]),
+    ],
+)
+def test_a_row_wise_filter_takes_the_types_that_pandas_takes(where, values):
+    feature = Feature("total", USER, "sum", on="y", where=where)
+    rows = [row(at, x, y=at + 1) for at, x in enumerate([*values, None, values[0]])]
+    df = frame(*rows).assign(x=pd.Series([one["x"] for one in rows], dtype=object))
+    engine(feature).compute(df)
+    by_update = [answer["user"]["total"] for answer in engine(feature).update_many(rows)]
+    assert list(df["user:total"]) == by_update == [1, 1, 1, 5]
+
+
+def test_a_filter_that_pandas_refuses_too():
+    with pytest.raises(ValueError, match=r"pandas cannot apply it to \{'x': 'text'\}"):
+        engine(Feature("f", USER, "count", where=lambda g: g.x > 1)).compute(frame(row(0, "text")))
+
+
+def test_a_null_outside_a_window_does_not_change_its_dtypes():
+    unset = Feature("unset", USER, lambda g: (~g.x).sum() if g.x.notna().all() else -9, window="1h")
+    rows = [row(0, True), row(1, False), row(2, None), row(9, False)]
+    df = frame(*rows)
+    engine(unset).compute(df)
+    by_update = [answer["user"]["unset"] for answer in engine(unset).update_many(rows)]
+    assert list(df["user:unset"]) == by_update == [0, 1, -9, 1]
+
+
+def test_values_that_arrow_cannot_hold_change_nothing():
+    fe = engine(COUNT, Feature("f", USER, lambda g: "text" if len(g) == 2 else 1))
+    with pytest.raises(ValueError, match="'f' do not fit in one column"):
+        fe.with_features(pl.DataFrame([row(0), row(1)]))
+    assert fe.get_online_features("user", k="a")["n"] == 0
+
+
+def test_a_date_column_in_the_warehouse_keeps_only_the_day():
+    types = {"k": TEXT, "ts": DATE}
+    recent = Feature("recent", USER, "count", window="1d").definition
+    names = {"name": "t", "entity": "user", "source": "events", "keys": ("k",), "timestamp_column": "ts"}
+    table = HistoryTable(**names, types=types, served={"recent": "recent"}, aggregates=(recent,))
+    rows = [row(at - 24 * 30_000) for at in (1, 47, 49)]  # before 1970, where flooring is not truncating
+    df = frame(*rows)
+    FeatureEngine.from_tables([table]).compute(df)
+    by_update = [answer["user"]["recent"] for answer in FeatureEngine.from_tables([table]).update_many(rows)]
+    assert list(df["user:recent"]) == by_update == [1, 2, 2]

@@ -241,7 +241,7 @@ def test_sql_names_ignore_case():
 
 def test_a_column_that_no_function_reads_may_hold_anything():
     fe = engine(Feature("f", USER, len))
-    assert fe.update(row(0, bucket=pd.Interval(0, 1))) == {"user": {"f": 1}}
+    assert fe.update(row(0, bucket=pd.Interval(0, 1), grid={(1, 2): 3})) == {"user": {"f": 1}}
 
 
 def test_an_interrupted_update_is_never_served_or_saved(tmp_path):
@@ -296,3 +296,28 @@ fe.update({"k": 1, "ts": "2024-01-01"})
 print(fe.get_online_features("user", k=1), {"numba", "dbt", "duckdb"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "{'n': 1} set()\n"
+
+
+def test_a_list_is_refused_whole_if_a_function_fails_on_a_later_window():
+    fe = engine(COUNT, Feature("f", USER, lambda g: 1 / (3 - len(g))))
+    fe.update(row(0))
+    with pytest.raises(ZeroDivisionError):
+        fe.update_many([row(1), row(2)])
+    assert fe.get_online_features("user", k="a") == {"n": 1, "f": 0.5}
+
+
+def test_a_function_that_reads_a_missing_column_is_told_so():
+    for function in (lambda g: g.y.sum(), lambda g: g["y"].sum()):
+        with pytest.raises(ValueError, match=r"user\.f: the function reads 'y'"):
+            engine(Feature("f", USER, function)).update(row(0))
+
+
+def test_a_type_widens_under_a_filter_on_the_whole_group():
+    fe = engine(Feature("top", USER, "max", on="x", where=lambda g: g.k == g.k.iloc[0]))
+    fe.update(row(0, date(2024, 1, 1)))
+    assert fe.update(row(1, hour(5))) == {"user": {"top": hour(5)}}
+
+
+def test_the_timestamp_is_no_event_id():
+    with pytest.raises(ValueError, match="event_id_col 'ts'"):
+        engine(event_id_col="ts")

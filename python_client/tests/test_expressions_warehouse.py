@@ -138,6 +138,8 @@ class Warehouse:
         for row, (our, their) in enumerate(zip(ours, theirs, strict=True)):
             if ERROR in (our, their) and any(self.values(part)[row] is ERROR for part in parts or ()):
                 continue
+            if our is ERROR and self.dialect == "spark":
+                continue  # outside ANSI mode an overflow or a bad cast gives some value, which Python refuses
             inputs = {name: self.columns[name][row] for name in expression.columns}
             if (
                 our is ERROR

@@ -8,8 +8,9 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
-from shutil import copytree
+from shutil import copytree, rmtree
 
 import duckdb
 import pandas as pd
@@ -142,6 +143,52 @@ def test_a_changed_definition_is_recomputed_where_it_can_be(tmp_path, small_file
             restored(feature, path=tmp_path)
 
 
+def test_a_column_that_was_not_stored_is_not_taken_for_null(tmp_path, small_files):
+    write(tmp_path, COUNT, hours=[0])
+    write(tmp_path, COUNT, Feature("f", USER, len), hours=range(5, 30), restore=True)
+    with pytest.raises(StoreError, match="reads 'unread'"):
+        restored(COUNT, Feature("f", USER, lambda g: g.unread.count()), path=tmp_path)
+    fe = restored(Feature("f", USER, lambda g: g.unread.count(), window="1h"), path=tmp_path)
+    assert fe.get_online_features("user", k="a") == {"f": 2}
+
+
+def test_a_column_stored_with_unrelated_types_is_not_guessed_at(tmp_path):
+    top = Feature("top", USER, "max", on="x")
+    for values in (["text"], [9, 10]):
+        with engine(top, path=tmp_path) as fe:
+            fe.update_many([row(0, x) for x in values])
+    with pytest.raises(StoreError, match="stored as text, and later as integer"):
+        restored(top, path=tmp_path)
+
+
+def test_a_boolean_in_the_log_widens_to_a_decimal(tmp_path):
+    with engine(TOTAL, path=tmp_path) as fe:
+        fe.update_many([row(0, True), row(1, Decimal("1.5"))])
+    assert restored(TOTAL, path=tmp_path).get_online_features("user", k="a") == {"total": 2.5}
+
+
+def test_restoring_counts_a_key_once_in_all_of_its_tables(tmp_path):
+    fe = engine(COUNT, path=tmp_path)
+    fe.update(row(0))
+    fe.register(TOTAL)
+    fe.update(row(1))
+    assert fe.restore_online_from_offline() == 1
+
+
+def test_an_engine_whose_store_was_deleted_leaves_the_next_one_alone(tmp_path):
+    old = engine(COUNT, path=tmp_path)
+    old.update(row(0, k="old"))
+    rmtree(tmp_path)
+    with engine(COUNT, path=tmp_path) as new:
+        new.update(row(0))
+        new.flush()
+        new.update(row(1))
+        with pytest.raises(StoreError, match="deleted or moved"):
+            old.flush()
+        old.close()
+        assert restored(COUNT, path=tmp_path).get_online_features("user", k="a") == {"n": 2}
+
+
 def test_one_writer_and_any_readers(tmp_path):
     first, second = engine(COUNT, path=tmp_path), engine(COUNT, path=tmp_path)
     first.update(row(0))
@@ -200,6 +247,44 @@ def test_kills_at_random_moments_lose_nothing(tmp_path):
         assert values["n"] in (acknowledged, acknowledged + 1)
         assert values["total"] == sum(range(values["n"]))
         assert history(fe, "n") == list(range(1, values["n"] + 1))
+
+
+def test_a_kill_between_any_two_file_operations(tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "EVENTS_PER_FILE", 4)
+    features, live, kills = (COUNT, Feature("n", Entity("product", "p"), "count")), tmp_path / "live", []
+    rows, acknowledged = [row(at, p=1) for at in range(9)], 0
+
+    def copying_first(operation):
+        def run(*arguments, **options):
+            kills.append((copytree(live, tmp_path / str(len(kills))), acknowledged))
+            return operation(*arguments, **options)
+
+        return run
+
+    with monkeypatch.context() as patch, engine(*features, path=live) as fe:
+        for name in ("replace", "unlink"):
+            patch.setattr(Path, name, copying_first(getattr(Path, name)))
+        for one in rows:
+            fe.compute(pd.DataFrame([one])) if acknowledged % 2 else fe.update(one)
+            acknowledged += 1
+    assert len(kills) > 40
+    for path, least in kills:
+        with restored(*features, path=path) as fe:
+            assert fe.get_online_features("user", k="a")["n"] in (least, least + 1)
+            fe.lock_store()
+            fe.compute(pd.DataFrame(rows))
+        for entity in ("user", "product"):
+            assert sorted(pd.read_parquet(path / "history" / entity)["n"]) == list(range(1, 10))
+
+
+def test_files_that_a_killed_merge_replaced_are_deleted(tmp_path):
+    for at in range(7):
+        write(tmp_path / "store", COUNT, hours=[at], restore=True)
+    unmerged = copytree(tmp_path / "store/history", tmp_path / "unmerged")
+    write(tmp_path / "store", COUNT, hours=[7], restore=True)
+    copytree(unmerged, tmp_path / "store/history", dirs_exist_ok=True)
+    write(tmp_path / "store", COUNT, Feature("m", USER, "count"), hours=[8], restore=True)
+    assert list(pd.read_parquet(tmp_path / "store/history/user")["n"]) == list(range(1, 10))
 
 
 @pytest.mark.parametrize("tear", [lambda used: used[:-3], lambda used: used[:-3] + bytes(99)])

@@ -33,7 +33,7 @@ def by_column(frame: Frame, program: Program, advance: Advance) -> Outcome | Non
     except ValueError:
         return None  # lists, say; or a bad value, which the per-event code will name
     assert isinstance(program, HistoryProgram)
-    if OTHER in program.types.values():
+    if OTHER in program.types.values() or program.row_filters:
         return None
     events = read_events(program, columns, frame.times(program.table.timestamp_column))
     return None if events is None else _run(program, columns, events, None, advance)

@@ -1,6 +1,6 @@
 """Computes a table's features with the per-event code: for small frames, and for what only it can do."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, compress
 from typing import Any
@@ -36,15 +36,14 @@ class _Step:
 def by_row(
     frame: Frame,
     rows: Positions,
-    start: Callable[[list[Key]], LiveTable],
+    live: LiveTable | None,
     program: Program,
     checkpoints: Checkpoints,
     advance: Advance,
 ) -> Outcome:
-    """Feed these rows, in order of time, to the table that `start` gives for their keys."""
+    """Feed these rows, in order of time, to a copy of their keys' states in the `live` table, if any."""
     program, steps = _parse(frame, rows, program)
-    table = start(list(steps))
-    table.adopt(program)
+    table = live.copy_of(steps, program) if live else LiveTable(program)
     needs_frame = program.table.needs_frame
     earlier = {key: list(state.events) for key in steps if needs_frame and (state := table.find(key))}
     for own in steps.values():

@@ -60,6 +60,13 @@ class Frame:
         columns = [self.read(name, lambda column: _values(column, positions)) for name in names]
         return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
 
+    def holdable(self, name: str, column: Column) -> Column:
+        """The column in a form that this kind of table takes: only pandas holds values of no one type."""
+        try:
+            return column if self.is_pandas else to_arrow(column)
+        except (pa.ArrowException, OverflowError) as error:
+            raise ValueError(f"the values of {name!r} do not fit in one column: {error}") from None
+
     def assign(self, columns: Mapping[str, Column]) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.PerformanceWarning)  # in place, there is no other way

@@ -61,12 +61,7 @@ def compute_table(table: LiveTable, frame: Frame, checkpoints: Checkpoints) -> I
             if newer.any():
                 bar.total = len(frame) + int(newer.sum())
                 continued = alone.continued(table, newer, bar.update) or by_row(
-                    frame,
-                    np.sort(grouping.rows[newer]),
-                    table.copy_of,
-                    alone.program,
-                    checkpoints,
-                    bar.update,
+                    frame, np.sort(grouping.rows[newer]), table, alone.program, checkpoints, bar.update
                 )
                 parts.append((continued, None))
     usable, taken = np.zeros((2, len(frame)), bool)
@@ -87,4 +82,4 @@ def _alone(program: Program, frame: Frame, checkpoints: Checkpoints, advance: Ad
         if outcome := by_column(frame, program, advance):
             return outcome
     timed = np.flatnonzero(frame.times(table.timestamp_column).is_valid().to_numpy(zero_copy_only=False))
-    return by_row(frame, timed, lambda keys: LiveTable(program), program, checkpoints, advance)
+    return by_row(frame, timed, None, program, checkpoints, advance)

@@ -4,11 +4,24 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..streaming import Program
 from ..streaming.parsing import refused, wider_type
-from ..values import FLOAT, TIMESTAMP, ColumnType, Kind, cast_column, read_column, read_key_column
+from ..values import (
+    FLOAT,
+    TEXT,
+    TIMESTAMP,
+    UNKNOWN,
+    ColumnType,
+    Kind,
+    cast_column,
+    read_column,
+    read_key_column,
+    type_of,
+)
 from . import kernels
 from .codes import codes_of, is_present, spread
 from .events import Events
@@ -28,16 +41,29 @@ def read_columns(frame: Frame, program: Program) -> tuple[Program, dict[str, pa.
 
 
 def _read_values(column: object, known: ColumnType, learns: bool) -> tuple[pa.Array, ColumnType]:
+    if _mixes_text(column):
+        raise ValueError("text among other values has to be converted value by value")
     array, found = read_column(column)
     if learns:
         known = wider_type(known, found, lambda: array.drop_null().unique().to_pylist())
     return cast_column(array, found, known), known
 
 
+def _mixes_text(column: object) -> bool:
+    if not isinstance(column, pd.Series):
+        return False
+    values = column.cat.categories if column.dtype == "category" else column
+    if values.dtype != object or not pd.api.types.infer_dtype(values).startswith("mixed"):
+        return False
+    return set(map(type_of, values)) - {UNKNOWN} > {TEXT}
+
+
 def read_events(program: Program, columns: dict[str, pa.Array], times: pa.Array) -> Events | None:
     """The rows that have a key and a time; None if there are none."""
     table = program.table
     keys = [columns[key] for key in table.keys]
+    if table.tick > 1:
+        times = pc.floor_temporal(times.view(TIMESTAMP.arrow), unit="day").view(pa.int64())
     usable = None
     if any(array.null_count for array in (times, *keys)):
         usable = np.flatnonzero(np.logical_and.reduce([is_present(array) for array in (times, *keys)]))

@@ -57,11 +57,11 @@ class Feature:
         try:
             aggregation = self._aggregation()
             window = None if self.window is None else parse_duration(self.window)
-            definition = Aggregate(
-                self.name, aggregation, self._column(aggregation), self._where(), window, self.description
-            )
+            column, where = self._column(aggregation), self._where()
         except ValueError as error:
             raise ValueError(f"{self.entity.name}.{self.name}: {error}") from None
+        traced = self.where if callable(self.where) and where is not self.where else None
+        definition = Aggregate(self.name, aggregation, column, where, window, self.description, traced)
         object.__setattr__(self, "definition", definition)
 
     def _aggregation(self) -> Aggregation | Callable[[Any], object]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..aggregations import Aggregation, Reads
 from ..expressions import Expression
-from ..values import ColumnType
+from ..values import DATE, ColumnType
 from .durations import DAY
 
 FOREVER = 1 << 62
@@ -36,6 +36,7 @@ class Aggregate:
     where: Expression | Callable[[Any], Any] | None = None
     window: int | None = None
     description: str = ""
+    traced: Callable[[Any], Any] | None = None  # the row-wise function that `where` stands for
 
     @property
     def needs_frame(self) -> bool:
@@ -126,6 +127,11 @@ class Table:
         return tuple(
             name for name in dict.fromkeys((*self.identifiers, *read)) if name != self.timestamp_column
         )
+
+    @property
+    def tick(self) -> int:
+        """What an event's time is floored to. A warehouse's DATE column will hold only its day."""
+        return DAY if self.types.get(self.timestamp_column) == DATE else 1
 
     @property
     def id_memory(self) -> int:

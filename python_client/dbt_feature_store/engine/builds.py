@@ -39,6 +39,8 @@ class Uptake:
         self.kept: dict[str, list[Received]] = {source: [] for source in self.marks}
         self.ends: dict[str, int | None] = dict.fromkeys(self.marks)  # how far the inbox has been read
         self.superseded = 0
+        # By table: the ids folded in. A table's own memory of them is shorter.
+        self._folded: dict[str, set[tuple[object, object]]] = {name: set() for name in self._newest}
 
     def catch_up(self, inbox: Inbox, build: Build | None = None, locked: bool = False) -> None:
         """Fold in the rows received since the last call. Without the build, only recent ids are known."""
@@ -60,7 +62,7 @@ class Uptake:
 
     def _fold(self, table: LiveTable, received: Sequence[Received], build: Build | None) -> list[bool]:
         """Gives the table the rows that the build does not hold, and says which those are."""
-        definition = table.definition
+        definition, folded = table.definition, self._folded[table.definition.name]
         try:
             arrivals = [_arrival(table, one) for one in received]
             asked = [(one.key, one.event_id) for one in arrivals if one and one.event_id is not None]
@@ -72,7 +74,9 @@ class Uptake:
                 if arrival is None:
                     is_wanted = False
                 elif arrival.event_id is not None:
-                    is_wanted = (arrival.key, arrival.event_id) not in held
+                    event = (arrival.key, arrival.event_id)
+                    is_wanted = event not in held and event not in folded
+                    folded.add(event)
                 else:  # a restart on the very build that was being served cannot have gained the event
                     is_same_build = self._is_restart and one.build == self.marks[definition.source or ""]
                     is_wanted = is_same_build or arrival.time > self._newest[definition.name]
@@ -102,9 +106,8 @@ def _arrival(table: LiveTable, one: Received) -> _Arrival | None:
     if definition.name in one.held_by or (key := program.key(dict.fromkeys(definition.keys) | row)) is None:
         return None
     event_id = key_converter(program.id_type)(row.get(definition.event_id_column or ""))
-    return _Arrival(
-        row, key if definition.keys[1:] else (key,), to_micros(row[definition.timestamp_column]), event_id
-    )
+    time = to_micros(row[definition.timestamp_column])
+    return _Arrival(row, key if definition.keys[1:] else (key,), time - time % definition.tick, event_id)
 
 
 def hydrated(built: BuiltTable) -> LiveTable:

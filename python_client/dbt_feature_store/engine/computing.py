@@ -35,6 +35,11 @@ def compute(
         core.clock.refuse_future(pc.max(frame.times(column)).as_py() or NEVER, column)
 
     intakes = [compute_table(table, frame, checkpoints) for table in tables]
+    columns = {
+        f"{intake.table.definition.entity}:{name}": frame.holdable(name, column)
+        for intake in intakes
+        for name, column in intake.columns.items()
+    }
     if any(intake.taken.any() for intake in intakes):
         core.writer()
         if core.roster is not roster:  # another engine had written meanwhile
@@ -42,9 +47,6 @@ def compute(
         _take_in(core, frame, intakes, feed.source)
     checkpoints.delete()
 
-    columns = {
-        f"{i.table.definition.entity}:{name}": column for i in intakes for name, column in i.columns.items()
-    }
     records = sum(int(intake.taken.sum()) * len(intake.columns) for intake in intakes)
     report = {
         "rows_processed": len(frame),

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import StoreError
 from ..stores import Record, Store, Writer
 from ..stores.store import Run
-from ..streaming import Checked, LiveTable
+from ..streaming import Checked, LiveTable, Rehearsal
 from ..streaming.program import Values
 from ..values import from_micros
 from .builds import Uptake
@@ -103,14 +103,14 @@ class Core:
         return takers
 
     def check_all(self, rows: Sequence[dict[str, Any]], source: str | None) -> None:
-        """Raises what `update` would for any of the rows, given the types that those before it teach."""
+        """Raises what `update` would for any of the rows, once those before it have been taken."""
         feed = self.current().feed(source)
-        trial = Feed([LiveTable(table.program) for table in feed.tables], feed.source)
+        trial = Feed([Rehearsal(table) for table in feed.tables], feed.source)
         trial.warned = feed.warned
         for number, row in enumerate(rows):
             try:
-                for table, (program, _, _) in self.check(trial, row):
-                    table.adopt(program)
+                for table, checked in self.check(trial, row):
+                    table.take(checked)
             except ValueError as error:
                 raise ValueError(f"row {number}: {error}") from None
 

@@ -196,7 +196,7 @@ class FeatureEngine:
         """Give each key the state that it had when last written. Returns the number of keys."""
         with self._lock:
             self._core.restore()
-            return sum(table.count_keys() for table in self._core.roster.tables)
+            return sum(subject.count_keys() for subject in self._core.roster.subjects.values())
 
     def refresh(self) -> dict[str, int]:
         """Take up the project's newest build. Counts the received events that it lacks, and that it replaces.

@@ -28,7 +28,6 @@ class Journal:
         self.declared: dict[str, Program] = {}  # by stream: whose records the writer expects
         self._progress: dict[str, _Progress] = {}
         self._has_warned = False
-        self.has_restored = False
 
     def restore(self, tables: Iterable[LiveTable], streams: Mapping[str, Sequence[Run]]) -> None:
         progress = {}
@@ -36,7 +35,7 @@ class Journal:
             saved = restore(table, self.store, streams)
             end = streams[table.stream][-1].end if table.stream in streams else 0
             progress[table.stream] = _Progress(0, end, saved, sum(segment.size for segment in table.segments))
-        self._progress, self.has_restored = progress, True
+        self._progress = progress
 
     def is_behind(self, writer: Writer) -> bool:
         """Whether another engine wrote between this one's restoring and its taking the lock."""

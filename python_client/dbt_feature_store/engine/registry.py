@@ -16,6 +16,10 @@ from ..values import UNKNOWN, ColumnType
 
 class Registry:
     def __init__(self, timestamp_column: str, event_id_column: str | None) -> None:
+        if not isinstance(timestamp_column, str):
+            raise ValueError(f"timestamp_col {timestamp_column!r} is not a column name")
+        if not isinstance(event_id_column, str | None) or event_id_column == timestamp_column:
+            raise ValueError(f"event_id_col {event_id_column!r} must name one column, and not the timestamp")
         self.timestamp_column = timestamp_column
         self.event_id_column = event_id_column
         self._features: dict[str, dict[str, Feature]] = {}

@@ -104,6 +104,9 @@ class Subject:
             values |= table.read(state, now)
         return values
 
+    def count_keys(self) -> int:
+        return len(set().union(*(table.keys() for table in self.tables)))
+
     def _key_in(self, table: LiveTable, parts: Mapping[str, object]) -> object:
         """Tables may type a key differently. One that only some can hold is unseen in the others."""
         errors = []

@@ -12,7 +12,7 @@ from .manifest import Manifest
 from .served import ServedTable, find_served
 from .warehouses import Warehouse
 
-_STATE = re.compile(r"__f__(newest|rows|moment|times|created|ids|in_\w+|state_\w+)")
+_STATE = re.compile(r"__f__(newest|rows|moment|times|created|ids|known_ids|known_at|in_\w+|state_\w+)")
 
 
 @dataclass(frozen=True, eq=False)

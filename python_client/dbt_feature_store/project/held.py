@@ -26,8 +26,11 @@ def find_held(served: ServedTable, state: pa.Table, events: list[Event]) -> set[
     if not (table.event_id_column and events and state.num_rows):
         return set()
     asked = _with_state_rows(served, state, events)
-    kept = _kept_rows(served, state, pc.unique(asked["row"]))
+    rows = pc.unique(asked["row"])
+    kept = _kept_rows(served, state, rows)
     rest = asked.join(kept.select(["row", "id"]), ["row", "id"], join_type="left anti")
+    if isinstance(table, PlainTable):
+        rest = rest.join(_ids(served, state["__f__known_ids"], rows), ["row", "id"], join_type="left anti")
     held = np.zeros(len(events), bool)
     held[asked["n"].to_numpy()] = True
     held[rest["n"].to_numpy()] = False
@@ -65,18 +68,21 @@ def _joinable(array: pa.Array) -> pa.Array:
     return array.cast(pa.string()) if pa.types.is_large_string(array.type) else array
 
 
-def _kept_rows(served: ServedTable, state: pa.Table, rows: pa.Array) -> pa.Table:
-    """The arrays of these rows of the state, flattened."""
+def _ids(served: ServedTable, arrays: pa.ChunkedArray, rows: pa.Array) -> pa.Table:
+    """Each `id` in these rows of a column of the state, with its `row`."""
     table = served.definition
     assert table.event_id_column
-    ids = state["__f__ids"].take(rows).combine_chunks()
-    owners = rows.take(pc.list_parent_indices(ids))
-    kept = {
-        "row": owners,
-        "id": _joinable(read_key_column(ids.flatten(), table.types[table.event_id_column])[0]),
-    }
+    ids = arrays.take(rows).combine_chunks()
+    flat = read_key_column(ids.flatten(), table.types[table.event_id_column])[0]
+    return pa.table({"row": rows.take(pc.list_parent_indices(ids)), "id": _joinable(flat)})
+
+
+def _kept_rows(served: ServedTable, state: pa.Table, rows: pa.Array) -> pa.Table:
+    """The arrays of these rows of the state, flattened."""
+    table, ids = served.definition, _ids(served, state["__f__ids"], rows)
+    kept = {name: ids[name] for name in ids.column_names}
     if isinstance(table, PlainTable):
-        kept["newest"] = state["__f__newest"].take(owners)
+        kept["newest"] = state["__f__newest"].take(ids["row"])
         kept["time"] = pc.list_flatten(state["__f__times"].take(rows))
         kept["created"] = pc.list_flatten(
             state["__f__created" if table.created_column else "__f__times"].take(rows)
@@ -116,7 +122,7 @@ def _folded_in(served: ServedTable, table: HistoryTable, state: pa.Table, bound:
 def _outranked(
     served: ServedTable, table: PlainTable, kept: pa.Table, rest: pa.Table, bound: pa.Table
 ) -> pa.ChunkedArray:
-    """The events whose row the latest model had reason to leave out: a kept row hides it at every moment."""
+    """The events that a build leaves no trace of: too old for its ids, and always hidden by a kept row."""
     plain = served.table
     time = plain.micros(table.timestamp_column)
     created = plain.micros(table.created_column or table.timestamp_column)
@@ -134,4 +140,5 @@ def _outranked(
         lambda tie, rank: (rank[0] > rank[1]) | ((rank[0] == rank[1]) & tie), ranks, pc.scalar(False)
     )
     is_no_later = (made <= own_made) | (made <= field("newest"))
-    return pairs.filter(is_above & is_no_later)["n"]
+    is_forgotten = field("own_time") < field("newest") - table.id_memory
+    return pairs.filter(is_above & is_no_later & is_forgotten)["n"]

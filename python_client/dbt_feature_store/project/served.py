@@ -65,6 +65,7 @@ def _check_columns(served: ServedTable) -> None:
     needed = ["newest", *(["ids"] if table.event_id_column else [])]
     if isinstance(table, PlainTable):
         needed += ["moment", "times", *(name if name == "created" else f"in_{name}" for name in table.inputs)]
+        needed += ["known_ids", "known_at"] if table.event_id_column else []
     else:
         needed += ["rows", *(["times"] if table.widest or table.event_id_column else [])]
         needed += [f"in_{id}" for id in table.kept_inputs]

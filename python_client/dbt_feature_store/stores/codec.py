@@ -1,6 +1,6 @@
 """Values as bytes (MessagePack) and as stored Arrow columns. Reading either runs no code."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
@@ -60,9 +60,22 @@ def pack(value: object) -> bytes:
 
 
 def unpack(data: bytes | memoryview) -> Any:
-    return msgpack.unpackb(
-        data, ext_hook=lambda code, text: _EXTENSIONS[code][2](text.decode()), strict_map_key=False
-    )
+    try:
+        return msgpack.unpackb(data, ext_hook=_extension, strict_map_key=False)
+    except TypeError:  # a dict was keyed by tuples, which come back as lists
+        return msgpack.unpackb(data, ext_hook=_extension, strict_map_key=False, object_pairs_hook=_keyed)
+
+
+def _extension(code: int, text: bytes) -> object:
+    return _EXTENSIONS[code][2](text.decode())
+
+
+def _keyed(pairs: Iterable[tuple[object, object]]) -> dict[object, object]:
+    return {_hashable(key): value for key, value in pairs}
+
+
+def _hashable(key: object) -> object:
+    return tuple(map(_hashable, key)) if isinstance(key, list) else key
 
 
 def storable(raw: object) -> Any:
@@ -78,13 +91,13 @@ def common_type(values: Sequence[object], known: ColumnType = UNKNOWN) -> Column
     return common if all(widen(one, common) == common for one in seen) else OTHER
 
 
-def encode(values: Sequence[object], column_type: ColumnType) -> pa.Array:
+def encode(values: Sequence[Any], column_type: ColumnType) -> pa.Array:
     """Canonical values, of this type or one that widened to it, as a stored column."""
     if column_type.kind is Kind.OTHER:
         write = packer()
         return pa.array([None if value is None else write(value) for value in values], pa.large_binary())
     if column_type.kind is Kind.DECIMAL:  # as text, since a later value may need more digits
-        return pa.array([None if value is None else str(value) for value in values], pa.string())
+        return pa.array([None if value is None else str(Decimal(value)) for value in values], pa.string())
     try:
         return pa.array(values, column_type.arrow)
     except (OverflowError, pa.ArrowInvalid, pa.ArrowTypeError):

@@ -44,9 +44,12 @@ def delete_replaced(folder: Path, suffix: str) -> None:
         span.path.unlink()
 
 
-def delete_unfinished(root: Path) -> None:
+def delete_leftovers(root: Path) -> None:
+    """What a killed writer leaves: files that it had not finished, and files that it had replaced."""
     for path in root.rglob(f".*{_UNFINISHED}"):
         path.unlink()
+    for folder, suffix in {(path.parent, path.suffix) for path in root.rglob("*-*.*")}:
+        delete_replaced(folder, suffix)
 
 
 def names_in(folder: Path) -> list[str]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..values import BOOLEAN, INTEGER, TIMESTAMP, UNKNOWN, ColumnType, Kind
+from ..values import BOOLEAN, INTEGER, TEXT, TIMESTAMP, UNKNOWN, ColumnType, Kind
+from ..values.arrays import map_distinct
 from .codec import common_type, decode, encode
 
 # (whether it began its key's state, the time answered for, the event's time, *inputs, *features)
@@ -72,9 +74,15 @@ class Layout:
         types = [*self.inputs.values(), *self.features.values()]
         arrays = [first, times.view(TIMESTAMP.arrow), event_times.view(TIMESTAMP.arrow)]
         columns = dict(zip(self._names, arrays + list(map(_stored, values, types)), strict=True))
+        columns |= {key: self.stored_keys(key, columns[key]) for key in self.keys}
         public = [*self.keys, self.timestamp_column, *map(self.feature_column, self.features)]
         order = dict.fromkeys(public + self._names)
         return pa.table({name: columns[name] for name in order}, metadata={_METADATA: self.to_json()})
+
+    def stored_keys(self, name: str, encoded: pa.Array) -> pa.Array:
+        """Decimals are stored as text, in which 1.5 and 1.50 must still be one key."""
+        is_decimal = self.inputs[name].kind is Kind.DECIMAL
+        return map_distinct(encoded, _shortest_decimal, TEXT, TEXT) if is_decimal else encoded
 
     def events(self, table: pa.Table | pa.RecordBatch) -> Iterator[StoredEvent]:
         columns = [decode(table[self.input_column(name)], kind) for name, kind in self.inputs.items()]
@@ -103,6 +111,11 @@ class Layout:
 
 def numbered(table: pa.Table, start: int) -> pa.Table:
     return table.append_column(NUMBER, pa.array(np.arange(start, start + len(table))))
+
+
+def _shortest_decimal(text: str) -> str:
+    whole, _, fraction = format(Decimal(text) or Decimal(0), "f").partition(".")
+    return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
 
 
 def _stored(array: pa.Array, column_type: ColumnType) -> pa.Array:

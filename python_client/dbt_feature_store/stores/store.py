@@ -138,7 +138,8 @@ def feature_records(run: Run, names: Sequence[str], values: list[object]) -> lis
         layout = Layout.of(table.schema)
     else:
         stored = {
-            name: encode([v], layout.inputs[name])[0] for name, v in zip(layout.keys, values, strict=True)
+            name: layout.stored_keys(name, encode([value], layout.inputs[name]))[0]
+            for name, value in zip(layout.keys, values, strict=True)
         }
         table = pq.read_table(
             [span.path for span in run.spans],

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from ..errors import StoreError
 from ..values import widen
-from .files import delete_unfinished, make_folder, publish
+from .files import delete_leftovers, make_folder, publish
 from .layout import Layout, Record, numbered
 from .log import Log, Pending, read_log
 from .stream import Stream, by_key
@@ -21,6 +21,7 @@ from .stream import Stream, by_key
 FORMAT = 1
 FORMAT_FILE = "format.json"
 LOG_FILE = "log"
+_LOCK_FILE = "writer.lock"
 # The log moves to Parquet after so many events: few at first, so that a short run shows there soon.
 FIRST_EVENTS_PER_FILE = 500
 EVENTS_PER_FILE = 1 << 16
@@ -34,7 +35,7 @@ class Writer:
 
     def __init__(self, root: Path) -> None:
         make_folder(root)
-        self._lock = FileLock(root / "writer.lock", timeout=0, thread_local=False)
+        self._lock = FileLock(root / _LOCK_FILE, timeout=0, thread_local=False)
         try:
             self._lock.acquire()
         except Timeout:
@@ -43,6 +44,7 @@ class Writer:
             ) from None
         self._root = root
         self._process = os.getpid()
+        self._locked_file = _identity(root / _LOCK_FILE)
         self._log: Log | None = None
         self._events = 0
         self._most_events = min(FIRST_EVENTS_PER_FILE, EVENTS_PER_FILE)
@@ -61,7 +63,7 @@ class Writer:
             version = json.dumps({"format": FORMAT}).encode()
             publish([(self._root / FORMAT_FILE, lambda file: file.write(version))])
         for folder in ("history", "received"):
-            delete_unfinished(self._root / folder)
+            delete_leftovers(self._root / folder)
         self.pending = read_log(self._root / LOG_FILE)
         for name, pending in self.pending.items():
             pending.forget_before(Stream(self._root, name).end())
@@ -150,7 +152,7 @@ class Writer:
         if os.getpid() != self._process:
             return
         try:
-            if not self._failure and self._root.is_dir():
+            if not self._failure and self._has_store():
                 self.flush()
         finally:
             self.ready, self._failure = False, "the engine is closed"
@@ -167,6 +169,21 @@ class Writer:
             raise StoreError(f"the process that this one was forked from is writing to {self._root}")
         if self._failure:
             raise StoreError(self._failure)
+        if not self._has_store():
+            raise StoreError(
+                f"{self._root} was deleted or moved while this engine wrote to it; make a new one"
+            )
+
+    def _has_store(self) -> bool:
+        """A store made anew at the same path is another engine's, whose files must not be replaced."""
+        return _identity(self._root / _LOCK_FILE) == self._locked_file
+
+
+def _identity(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None
 
 
 def _widens(old: Layout, new: Layout) -> bool:

@@ -12,10 +12,11 @@ import pandas as pd
 
 from ..aggregations import Aggregation, Fold, Reads
 from ..definitions import Aggregate, HistoryTable
-from ..stores.codec import common_type, storable
-from ..values import BOOLEAN, FLOAT, INTEGER, TIMESTAMP, UNKNOWN, ColumnType, Kind, from_micros, plain
+from ..stores.codec import storable
+from ..values import INTEGER, TIMESTAMP, ColumnType, from_micros, plain
 from .parsing import Event, Parsed
 from .program import Values, sortable
+from .row_frames import Rows, matches
 from .slots import Counts, Slot
 
 Parse = Callable[[Mapping[str, Any]], Parsed | None]
@@ -54,8 +55,7 @@ class FrameFeatures:
             for feature in self._features
             if isinstance(feature.aggregation, Aggregation)
         }
-        # What each column last held, so that a window of nulls, or of no rows, has the usual dtypes.
-        self._types = {**types, table.timestamp_column: TIMESTAMP}
+        self._usual_types = {**types, table.timestamp_column: TIMESTAMP}
 
     def at(self, events: Sequence[Event], now: int) -> Values:
         """The features of a key whose events, in order of time, are these."""
@@ -63,14 +63,13 @@ class FrameFeatures:
 
     def over(self, events: Sequence[Event]) -> Callable[[int, int], Values]:
         """A function of how many of the events have happened, and of the time."""
-        times, frame = [event[0] for event in events], self._frame([event[-1] for event in events])
+        times, rows = [event[0] for event in events], Rows([event[-1] for event in events], self._usual_types)
 
         def values(end: int, now: int) -> Values:
             found = {}
             for feature in self._features:
                 start = bisect_left(times, now - feature.window, 0, end) if feature.window else 0
-                window = frame.iloc[start:end].reset_index(drop=True)
-                found[feature.name] = self._value(feature, window, events[start:end], now)
+                found[feature.name] = self._value(feature, rows.frame(start, end), events[start:end], now)
             return found
 
         return values
@@ -79,8 +78,8 @@ class FrameFeatures:
         place = f"{self._table.name}.{feature.name}"
         try:
             if events and feature.where is not None:
-                matches = self._matches(feature, window, events)
-                window, events = window[matches], list(compress(events, matches))
+                kept = self._matches(feature, window, events)
+                window, events = window[np.array(kept)], list(compress(events, kept))
             if isinstance(feature.aggregation, Aggregation):
                 return self._built_in(self._slots[feature.name], events, now)
             try:
@@ -92,23 +91,19 @@ class FrameFeatures:
             if isinstance(value, pd.Series | pd.DataFrame):
                 raise ValueError(f"{place}: the function returned a {type(value).__name__}, not one value")
             return float(value) if isinstance(plain(value), Decimal) else storable(value)  # type: ignore[arg-type]
-        except KeyError as error:
-            raise ValueError(f"{place}: the function reads {error}, which the rows do not have") from error
         except Exception as error:
+            if column := _missing_column(error):
+                raise ValueError(f"{place}: the function reads {column}, which the rows lack") from error
             error.add_note(f"while computing {place}")
             raise
 
-    def _matches(self, feature: Aggregate, window: pd.DataFrame, events: Sequence[Event]) -> Any:
+    def _matches(self, feature: Aggregate, window: pd.DataFrame, events: Sequence[Event]) -> list[bool]:
         if not callable(feature.where):
             field = self._fields[feature.match_id or ""]
-            return np.array([event[field] is not None for event in events])
-        result = feature.where(window.copy())
-        if isinstance(result, pd.Series) and result.index.is_unique and len(result) == len(window):
-            result = result.reindex(window.index)  # as `window[result]` would line them up
-        matches = [plain(match) for match in result] if np.ndim(result) == 1 else []
-        if len(matches) != len(window) or not all(match is None or type(match) is bool for match in matches):
+            return [event[field] is not None for event in events]
+        if (kept := matches(feature.where, window)) is None:
             raise ValueError(f"{self._table.name}.{feature.name}: `where` must give one boolean for each row")
-        return np.array([bool(match) for match in matches])
+        return kept
 
     def _built_in(self, slot: Slot, events: Sequence[Event], now: int) -> object:
         reads, state = slot.aggregation.reads, slot.state
@@ -130,23 +125,8 @@ class FrameFeatures:
         result = state.finish(merged, now) if state.finish else merged
         return int(result) if slot.result_type == INTEGER and result is not None else storable(result)
 
-    def _frame(self, rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-        columns = {}
-        for name in dict.fromkeys([*(name for row in rows for name in row), *self._types]):
-            values = [row.get(name) for row in rows]
-            found = common_type(values)
-            if found != UNKNOWN:
-                self._types[name] = found
-            columns[name] = _series(values, self._types.get(name, UNKNOWN))
-        return pd.DataFrame(columns, copy=False)
 
-
-def _series(values: list[Any], column_type: ColumnType) -> "pd.Series[Any]":
-    """With the dtype that pandas gives such values, except that decimals are floats."""
-    if column_type.kind is Kind.TIMESTAMP:
-        return pd.Series(values, dtype="datetime64[us]")
-    if column_type in (INTEGER, BOOLEAN) and None not in values:
-        return pd.Series(values, dtype=None if values else "int64" if column_type == INTEGER else "bool")
-    if column_type in (INTEGER, FLOAT, UNKNOWN) or column_type.kind is Kind.DECIMAL:
-        return pd.Series([np.nan if value is None else float(value) for value in values], dtype="float64")
-    return pd.Series(values, dtype=object)
+def _missing_column(error: Exception) -> str | None:
+    if isinstance(error, AttributeError) and isinstance(error.obj, pd.DataFrame):
+        return repr(error.name)
+    return str(error) if isinstance(error, KeyError) else None

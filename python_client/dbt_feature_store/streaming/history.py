@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, repeat
 from operator import attrgetter, itemgetter
@@ -12,11 +13,11 @@ import pyarrow as pa
 
 from ..aggregations import Fold, Reads
 from ..definitions import HistoryTable
-from ..expressions import Bound
+from ..expressions import Bound, Expression
 from ..stores.codec import encode
-from ..values import FLOAT, INTEGER, OTHER, UNKNOWN, ColumnType, Kind
+from ..values import BOOLEAN, FLOAT, INTEGER, OTHER, UNKNOWN, ColumnType, Kind
 from .codegen import Namespace
-from .parsing import Key
+from .parsing import Key, RowFilter
 from .program import NEVER, WHOLE_ROW, Cells, Program, kept_type, sortable
 from .retries import SeenIds
 from .segments import IDS, NEWEST, TIMES, input_column, lists, offsets
@@ -59,6 +60,21 @@ class HistoryProgram(Program):
 
             self.frames = FrameFeatures(table, self.input_types, self.types)
             self.parse = keeping_rows(self.parse, table)
+
+    def _bind_inputs(self, types: Mapping[str, ColumnType]) -> dict[str, Bound]:
+        """pandas takes more types than a traced filter does, such as durations. It gets those row by row."""
+        inputs: dict[str, Expression] = {}
+        for feature in self.table.aggregates:
+            if feature.traced and isinstance(where := feature.where, Expression) and not _binds(where, types):
+                from .row_frames import row_filter  # pandas is slow to import
+
+                name, read = f"__f__match_{len(self.row_filters)}", {c: types[c] for c in where.columns}
+                self.row_filters[name] = RowFilter(row_filter(feature.traced, read), where.columns)
+                inputs |= replace(feature, where=replace(Expression.column(name), text=where.text)).inputs
+            else:
+                inputs |= feature.inputs
+        visible = {**types, **dict.fromkeys(self.row_filters, BOOLEAN)}
+        return {id: self.bind(expression, visible) for id, expression in inputs.items()}
 
     def _generate(self, slots: list[Slot]) -> dict[str, Any]:
         table = self.table
@@ -165,6 +181,14 @@ class HistoryProgram(Program):
         if width == 1:
             return [states]
         return [[state and state[part] for state in states] for part in range(width)]
+
+
+def _binds(expression: Expression, types: Mapping[str, ColumnType]) -> bool:
+    try:
+        expression.bind(types)
+    except ValueError:
+        return False
+    return True
 
 
 def _ranked_parts(slot: Slot, rank: Any, value: object) -> tuple[object, ...]:

@@ -37,6 +37,13 @@ class WiderType(Exception):
         self.column, self.type = column, column_type
 
 
+class RowFilter(NamedTuple):
+    """A filter that pandas has to apply, as a function of these columns' values."""
+
+    is_match: Callable[..., bool]
+    columns: tuple[str, ...]
+
+
 class _Column(NamedTuple):
     name: str
     variable: str
@@ -63,7 +70,10 @@ def _is_fraction(text: str) -> bool:
 
 
 def parser(
-    table: Table, types: Mapping[str, ColumnType], inputs: Mapping[str, Bound]
+    table: Table,
+    types: Mapping[str, ColumnType],
+    inputs: Mapping[str, Bound],
+    row_filters: Mapping[str, RowFilter],
 ) -> Callable[[Mapping[str, Any]], Parsed | None]:
     """A function of a row, which gives None for a null key, and raises KeyError for a missing column."""
     names = Namespace(to_micros=to_micros, from_micros=from_micros, refused=refused)
@@ -72,12 +82,15 @@ def parser(
         exact_type = _unchecked_class(types[name], name in table.identifiers)
         columns.append(_Column(name, f"c{number}", exact_type, _converter(table, name, types[name])))
     variables = {column.name: column.variable for column in columns} | {table.timestamp_column: "timestamp"}
+    for name, (is_match, read) in row_filters.items():
+        variables[name] = f"{names.constant(is_match)}({', '.join(variables[column] for column in read)})"
     scope = names.run(
         "parse",
         columns=columns,
         keys=[variables[key] for key in table.keys],
         event_id=variables[table.event_id_column] if table.event_id_column else None,
         timestamp_column=table.timestamp_column,
+        tick=table.tick,
         reads_timestamp=any(table.timestamp_column in e.columns for e in table.inputs.values()),
         inputs=[
             {

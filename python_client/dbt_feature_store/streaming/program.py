@@ -8,19 +8,13 @@ from ..definitions import Table
 from ..expressions import Bound, Expression
 from ..stores import Layout
 from ..values import FLOAT, OTHER, TIMESTAMP, UNKNOWN, ColumnType, Kind, key_converter
-from .parsing import Event, Key, Parsed, WiderType, parser
+from .parsing import Event, Key, Parsed, RowFilter, WiderType, parser
 
 NEVER = -(1 << 62)
 WHOLE_ROW = "__f__row"
+PARTIAL_ROW = "__f__partial"  # is in a whole row that was rebuilt from the few columns that had been stored
 
 Values = dict[str, Any]
-
-
-class State(Protocol):
-    """What every key's state has. Times are microseconds."""
-
-    newest: int  # the newest event's time: no earlier moment can be asked for
-    moment: int  # the time that `update()` answers for
 
 
 class Cells(Protocol):
@@ -48,6 +42,7 @@ class Program(ABC):
     """It never changes. A column of a new type makes a new program, which takes over the keys' states."""
 
     result_types: dict[str, ColumnType]  # by served name
+    # A state has `newest`, the time of its newest event, and `moment`, the time that `update()` answers for.
     new: Callable[[], Any]  # an unseen key's state
     add: Callable[[Any, Event], bool]  # false for a retry
     read: Callable[[Any, int], Values]  # at a time no earlier than the state's newest
@@ -56,11 +51,15 @@ class Program(ABC):
         self.table = table
         self.types = {name: types.get(name, UNKNOWN) for name in table.columns}
         visible = self.types | {table.timestamp_column: TIMESTAMP}
-        self.inputs = {id: self.bind(expression, visible) for id, expression in table.inputs.items()}
+        self.row_filters: dict[str, RowFilter] = {}  # by the name that the inputs read them under
+        self.inputs = self._bind_inputs(visible)
         self.input_types = {id: kept_type(bound.type) for id, bound in self.inputs.items()}
         self.id_type = self.types[table.event_id_column] if table.event_id_column else UNKNOWN
-        self.parse = parser(table, self.types, self.inputs)
+        self.parse = parser(table, self.types, self.inputs, self.row_filters)
         self._key_converters = {name: key_converter(self.types[name]) for name in table.keys}
+
+    def _bind_inputs(self, types: Mapping[str, ColumnType]) -> dict[str, Bound]:
+        return {id: self.bind(expression, types) for id, expression in self.table.inputs.items()}
 
     def bind(self, expression: Expression, types: Mapping[str, ColumnType]) -> Bound:
         try:

@@ -52,13 +52,15 @@ class LiveTable:
         assert isinstance(definition, PlainTable)
         return LiveTable(PlainProgram(definition, types))
 
-    def copy_of(self, keys: Iterable[Key]) -> "LiveTable":
+    def copy_of(self, keys: Iterable[Key], program: Program) -> "LiveTable":
         """A table with only these keys, which can be changed without changing this one."""
         other = LiveTable(self.program)
         for key in keys:
-            state = other.states[key] = copy(self.find(key))
-            for name in state.__slots__:
-                setattr(state, name, copy(getattr(state, name)))
+            if (state := self.find(key)) is not None:
+                state = other.states[key] = copy(state)
+                for name in state.__slots__:
+                    setattr(state, name, copy(getattr(state, name)))
+        other.adopt(program)
         return other
 
     @property
@@ -147,7 +149,8 @@ class LiveTable:
 
     def _preview(self, program: Program, key: Key, event: Event) -> Values:
         assert isinstance(program, HistoryProgram)
-        state = self.find(key) or program.new()
+        table = self if program is self.program else self.copy_of([key], program)
+        state = table.find(key) or program.new()
         events = list(state.events)
         if event[1] is None or not state.seen.holds(event[1], state.newest - self.definition.id_memory):
             events.insert(bisect_right(state.times, event[0]), event)
@@ -193,8 +196,29 @@ class LiveTable:
                 newer |= segment.rows(self.program).keys()
         return [segment for segment in distinct if len(segment.table)]
 
-    def count_keys(self) -> int:
-        return len(set(self.states).union(*(segment.rows(self.program) for segment in self.segments)))
+    def keys(self) -> set[Key]:
+        return set(self.states).union(*(segment.rows(self.program) for segment in self.segments))
+
+
+class Rehearsal(LiveTable):
+    """Refuses the rows that a table would, given the rows before them, and leaves that table as it is."""
+
+    def __init__(self, real: LiveTable) -> None:
+        super().__init__(real.program)
+        self._real = real
+
+    def find(self, key: Key) -> Any:
+        if (state := super().find(key)) is None:
+            state = self._real.copy_of([key], self.program).find(key)
+        if state is not None:
+            self.states[key] = state
+        return state
+
+    def take(self, checked: Checked) -> tuple[Values, Record | None]:
+        if self._needs_frame:  # only a user's function can fail because of a key's earlier events
+            return super().take(checked)
+        self.adopt(checked[0])
+        return {}, None
 
 
 def _merged(segments: Iterable[Segment]) -> list[Segment]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...values import DECIMAL, FLOAT, INTEGER, ColumnType, Kind, cast_column, converter
-from ..terms import INTERVAL, NULL, Term, apply
+from ..terms import INTERVAL, NULL, Constant, Term, apply
 from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import EXACT, cast
 from .coercion import BIGINT, coerced, operand_type
@@ -32,6 +32,8 @@ def arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
         return date_arithmetic(name, dialect, left, right)
     for term in (left, right):
         expect(term, "a number", *NUMBERS)
+    if dialect is SPARK and name in ("/", "%", "//"):  # dbt turns ANSI mode off, so dividing by 0 gives null
+        right = _unless_zero(right)
     to = _working_type(name, dialect, operand_type(dialect, [left, right]))
     if to.kind is Kind.DECIMAL:
         if name == "//":
@@ -46,6 +48,16 @@ def arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
 for _name in ("+", "-", "*", "/", "%", "//"):
     function(_name)(partial(arithmetic, _name))
 function("mod")(partial(arithmetic, "%"))
+
+
+def _unless_zero(term: Term) -> Term:
+    if isinstance(term, Constant) and term.value:
+        return term
+    return apply("{0} or None", [term], term.type, _null_zeros, gives_null=True, may_be_nan=term.may_be_nan)
+
+
+def _null_zeros(numbers: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(numbers, 0), None, numbers)
 
 
 def _working_type(name: str, dialect: Dialect, common: ColumnType) -> ColumnType:

@@ -108,7 +108,8 @@ def _wider(dialect: Dialect, left: ColumnType, right: ColumnType) -> ColumnType:
     if not kinds <= {Kind.BOOLEAN, *NUMBERS}:
         raise TypeError
     if Kind.FLOAT in kinds:
-        return FLOAT if FLOAT in (left, right) or dialect is SPARK else ColumnType(Kind.FLOAT, 32)
+        is_double = FLOAT in (left, right) or (dialect is SPARK and Kind.DECIMAL in kinds)
+        return FLOAT if is_double else ColumnType(Kind.FLOAT, 32)
     if Kind.BOOLEAN in kinds:
         return right if left.kind is Kind.BOOLEAN else left
     return _wider_decimal(dialect, left, right) if Kind.DECIMAL in kinds else _wider_integer(left, right)

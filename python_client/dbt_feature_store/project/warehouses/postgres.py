@@ -17,6 +17,12 @@ from .base import BOUND, QueryError, Warehouse
 # Rows are Python objects only this many at a time.
 _BATCH_ROWS = 10_000
 _MISSING = {"42P01", "3F000"}  # no such table, no such schema
+# Values as exact text, and for views the plans that macros/dialects/postgres.sql asks for.
+_SETTINGS = {
+    "extra_float_digits": 3,
+    "datestyle": "iso",
+    **dict.fromkeys(["enable_nestloop", "enable_mergejoin", "jit"], "off"),
+}
 _SQL_NAMES = {
     pa.bool_(): "boolean",
     pa.int64(): "bigint",
@@ -55,7 +61,7 @@ class Session(Warehouse):
     def __init__(self, cursor: Any) -> None:
         self._cursor = cursor
         self._arrow_types: dict[int, pa.DataType] = {}
-        self._execute("set local extra_float_digits = 3; set local datestyle = iso; set local jit = off")
+        self._execute("; ".join(f"set local {name} = {value}" for name, value in _SETTINGS.items()))
         for name, oid, array_oid in self._execute(_TYPES, [list(_ARROW_TYPES)]).fetchall():
             kind = _ARROW_TYPES[name]
             self._arrow_types |= {oid: kind, array_oid: pa.list_(kind)}
