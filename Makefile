@@ -6,7 +6,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
 
-.PHONY: bench demo test test-postgres test-spark lint
+.PHONY: bench demo test test-installs test-postgres test-spark lint
 
 test: $(UV)
 	$(RUN) pytest -n 2 --dist loadfile
@@ -18,6 +18,9 @@ SUITES_spark := $(ON_EVERY_WAREHOUSE) spark
 
 test-postgres test-spark: test-%: $(UV)
 	UV_PROJECT_ENVIRONMENT=.venv-$* $(RUN) --extra $* pytest --warehouse $* $(SUITES_$*:%=integration_tests/test_%.py)
+
+test-installs: $(UV)
+	$(RUN) pytest -m installs integration_tests/test_installs.py
 
 demo: $(UV)
 	$(RUN) dbt build

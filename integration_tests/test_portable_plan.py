@@ -13,10 +13,12 @@ PRIMITIVES = {
     "as_inlined": "",
     "asof_join": "",
     "clean_columns": "names",
-    "moving_frame": "width, wanted",
+    "has_moving_frames": "",
     "nan_to_null": "number",
     "row_checksum": "columns",
-    "utc_columns": "names, timestamp",
+    "stores_ctes": "",
+    "utc_columns": "names, zoned",
+    "window_call": "function, argument, window",
 }
 
 

@@ -34,6 +34,7 @@ FEATURES = {
     "utc_hour": (last("extract(hour from ts)"), 23),
     "utc_date": (last("cast(ts as date)"), date(2024, 1, 1)),
     "against_zoned": (count("ts = seen"), 1),
+    "zoned_hour": (last("extract(hour from seen)"), 23),
     "against_literal": (count("ts + interval '30' minute = timestamp '2024-01-02 00:00:00'"), 1),
     "keyword_column": (last("extract(day from day)"), 1),
     "nan_compared": (count("x > 0"), 0),
@@ -49,7 +50,7 @@ FEATURES = {
     "tripled": ({"expression": "price * 3"}, 0.1 * 3),
     "text_of": (last("word"), "it's\n  here"),
     "length_of": ({"expression": "length(text_of)"}, 11),
-    "chained": ({"expression": "cast(length_of as varchar) || cast(later as varchar)"}, "11.01.0"),
+    "chained": ({"expression": "(length_of + later) / 8"}, 1.5),
     "later": ({"aggregation": "count"}, 1),
     "not_a_number": ({"expression": "later * cast('nan' as double precision)"}, None),
     "upper_case": (last("upper('é' || word)"), "ÉIT'S\n  HERE"),
@@ -59,7 +60,6 @@ SPARK_SPELLINGS = {
     '"': "`",
     "''": r"\'",
     " precision": "",
-    "varchar": "string",
     "timestamp '": "timestamp_ntz '",
 }
 QUOTED = {
@@ -128,7 +128,7 @@ def test_feature(built, name):
 
 
 def test_an_expression_is_chosen_without_the_features_that_it_needs(built):
-    assert [row["chained"] for row in built.query("select chained from chosen")] == ["11.01.0"]
+    assert [row["chained"] for row in built.query("select chained from chosen")] == [1.5]
 
 
 def test_quoted_names(built):

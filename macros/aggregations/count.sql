@@ -3,7 +3,7 @@
 {% endmacro %}
 
 {% macro count_value(frame) %}
-  {% do return(feature_store.fold(frame, 'count', frame.match or '1')) %}
+  {% do return(feature_store.fold(frame, 'count', frame.match or '*')) %}
 {% endmacro %}
 
 {% macro count_state(frame) %}

@@ -40,9 +40,8 @@
     {% set pieces = [feature_store.running(frame, 'frame', function, argument)] %}
     {% do return(pieces + ([feature_store.timeline_column(frame, 'folded', function, call)] if plan.folds else [])) %}
   {% endif %}
-  {% if frame.extent %}
-    {% set sql = call ~ feature_store.over_key(frame, '__f__time', [], frame.extent) %}
-    {% do return([feature_store.timeline_column(frame, 'frame', function, sql)]) %}
+  {% if plan.has_moving_frames %}
+    {% do return([feature_store.moving(frame, function, argument)]) %}
   {% endif %}
 
   {#
@@ -54,7 +53,7 @@
   {% for odd in [1, 0] %}
     {% set earlier = '{} = {}'.format(block.odd, odd) %}
     {% set pair = '{} + case when {} then {} else 0 end'.format(block.start, earlier, frame.width) %}
-    {% do tails.append('{}(case when {} then {} end)'.format(function, earlier, argument)
+    {% do tails.append('{}(case when {} then {} end)'.format(function, earlier, '1' if argument == '*' else argument)
       ~ feature_store.over_key(frame, block.offset ~ ' desc', [pair])) %}
   {% endfor %}
   {% set head = call ~ feature_store.over_key(frame, '__f__time', [block.start]) %}

@@ -29,6 +29,7 @@
     {% do sizes.append('select ' ~ 2 ** level) %}
   {% endfor %}
 
+  {# The join to the tiles is an outer one so that no planner makes it first, by the key alone. #}
   {% set ctes = [
     feature_store.cte(name ~ '_changes', changes),
     feature_store.cte(name ~ '_tallies', select(keys + [
@@ -62,7 +63,7 @@
       'where item is null'
     ])),
     feature_store.cte(name ~ '_best', select(keys + ['__f__time', 'mod(max(score), {}) as smallness'.format(scale)], name ~ '_covers', [
-      'join {}_tiles using ({}, tile_size, tile)'.format(name, key_list),
+      'left join {}_tiles using ({}, tile_size, tile)'.format(name, key_list),
       'group by {}, __f__time'.format(key_list)
     ])),
     feature_store.cte(name, select(keys + ['__f__time', 'item'], name ~ '_best', [

@@ -15,7 +15,7 @@
   {% endif %}
 
   {% set following = feature_store.timeline_column(frame, 'mark', 'next', 'lead(__f__time)' ~ by_value) %}
-  {% set mark = 'case when {} is null or {} <= {} then 0 else 1 end' %}
+  {% set mark = feature_store.to_double('case when {} is null or {} <= {} then 0 else 1 end') %}
   {% set opens = feature_store.timeline_column(frame, 'pick', 'opens', mark.format(frame.value, '__f__time - ' ~ previous, frame.width)) %}
   {% set closes = feature_store.timeline_column(frame, 'pick', 'closes', mark.format(frame.value, following ~ ' - __f__time', frame.width)) %}
   {% do return('cast({} + {} as {})'.format(

@@ -49,9 +49,16 @@
   {% do return(columns) %}
 {% endmacro %}
 
-{% macro default__utc_columns(names, timestamp) %}
-  {% set utc = feature_store.from_micros(feature_store.to_micros(timestamp)) %}
-  {% do return(names | reject('eq', timestamp) | list + [utc ~ ' as ' ~ timestamp]) %}
+{% macro default__utc_columns(names, zoned) %}
+  {% set columns = names | reject('in', zoned) | list %}
+  {% for name in zoned %}
+    {% do columns.append(feature_store.from_micros(feature_store.to_micros(name)) ~ ' as ' ~ name) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+{% macro default__zoned_type() %}
+  {% do return(none) %}
 {% endmacro %}
 
 {% macro default__uncleanable_columns(relation, names, ranked) %}
@@ -76,12 +83,20 @@
   {% do return('cast(' ~ digits | join(' + ') ~ ' as decimal(28, 0))') %}
 {% endmacro %}
 
-{% macro default__moving_frame(width, wanted) %}
-  {% do return(none) %}
+{% macro default__has_moving_frames() %}
+  {% do return(false) %}
+{% endmacro %}
+
+{% macro default__window_call(function, argument, window) %}
+  {% do return('{}({}){}'.format(function, argument, window)) %}
 {% endmacro %}
 
 {% macro default__asof_join() %}
   {% do return(none) %}
+{% endmacro %}
+
+{% macro default__stores_ctes() %}
+  {% do return(false) %}
 {% endmacro %}
 
 {% macro default__as_inlined() %}

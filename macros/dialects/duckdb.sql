@@ -28,7 +28,8 @@
 {% endmacro %}
 
 {# Zoned columns all become naive, or comparing one with the timestamp would use the connection's zone. #}
-{% macro duckdb__utc_columns(names, timestamp) %}
+{% macro duckdb__utc_columns(names, zoned) %}
+  {% set timestamp = zoned[0] %}
   {% set others = 'columns(* exclude (' ~ timestamp ~ '))' %}
   {% set naive = 'make_timestamp(epoch_us(try_cast(' ~ others ~ ' as timestamptz)))' %}
   {% do return([
@@ -47,13 +48,26 @@
 {% endmacro %}
 
 {# Frames run on segment trees, so they cost log(window) a row, and next to nothing when they are empty. #}
-{% macro duckdb__moving_frame(width, wanted) %}
-  {% set start = 'if({}, {}, 0)'.format(wanted, width) if wanted else width %}
-  {% do return('range between ' ~ start ~ ' preceding and current row') %}
+{% macro duckdb__has_moving_frames() %}
+  {% do return(true) %}
+{% endmacro %}
+
+{# Each of these spellings takes half the time of the plain one. #}
+{% macro duckdb__window_call(function, argument, window) %}
+  {% set spellings = {
+    'count': 'cast(sum(if({1} is null, 0e0, 1e0)){2} as bigint)' if argument != '*',
+    'min': 'arg_min({1}, {1}){2}',
+    'max': 'arg_max({1}, {1}){2}'
+  } %}
+  {% do return((spellings.get(function) or '{0}({1}){2}').format(function, argument, window)) %}
 {% endmacro %}
 
 {% macro duckdb__asof_join() %}
   {% do return('asof join') %}
+{% endmacro %}
+
+{% macro duckdb__stores_ctes() %}
+  {% do return(true) %}
 {% endmacro %}
 
 {% macro duckdb__as_inlined() %}

@@ -31,7 +31,7 @@
       end $do$
     {% endcall %}
   {% endif %}
-  {% do return('{}({})'.format(function, feature_store.postgres_collated(value, 'default'))) %}
+  {% do return('{}({})'.format(function, feature_store.postgres_as_unicode(value))) %}
 {% endmacro %}
 
 {# A sum of reals would be a real, and this makes them doubles. #}
@@ -57,13 +57,16 @@
   {% do return('case when {} then null collate "C" else {} end'.format(is_nan, value)) %}
 {% endmacro %}
 
-{# Under the "C" collation, `upper` and `ilike` would know only ASCII. #}
-{% macro postgres__utc_columns(names, timestamp) %}
-  {% set columns = feature_store.default__utc_columns([], timestamp) %}
-  {% for name in names if name != timestamp %}
-    {% do columns.append(feature_store.postgres_collated(name, 'default') ~ ' as ' ~ name) %}
+{% macro postgres__utc_columns(names, zoned) %}
+  {% set columns = feature_store.default__utc_columns([], zoned) %}
+  {% for name in names if name not in zoned %}
+    {% do columns.append(feature_store.postgres_as_unicode(name) ~ ' as ' ~ name) %}
   {% endfor %}
   {% do return(columns) %}
+{% endmacro %}
+
+{% macro postgres__zoned_type() %}
+  {% do return('timestamp with time zone') %}
 {% endmacro %}
 
 {# An enum orders as it was declared, and no expression makes it text while it leaves other types alone. #}
@@ -79,6 +82,10 @@
   {% do return('hashtextextended(cast(row(' ~ columns | join(', ') ~ ') as text), 0)') %}
 {% endmacro %}
 
+{% macro postgres__stores_ctes() %}
+  {% do return(true) %}
+{% endmacro %}
+
 {% macro postgres__as_inlined() %}
   {% do return('as not materialized') %}
 {% endmacro %}
@@ -91,7 +98,10 @@
   {% do run_query('set local enable_nestloop = off; set local enable_mergejoin = off; set local jit = off') %}
 {% endmacro %}
 
-{# A value of any type: text takes the collation, which other types drop from a null where they would refuse it. #}
-{% macro postgres_collated(value, collation) %}
-  {% do return('coalesce({}, null collate "{}")'.format(value, collation)) %}
+{#
+  A value of any type, whose `upper` and `ilike` follow Unicode whatever the database's locale. Text takes the
+  collation, which other types drop from a null where they would refuse it.
+#}
+{% macro postgres_as_unicode(value) %}
+  {% do return('coalesce({}, null collate "und-x-icu")'.format(value)) %}
 {% endmacro %}

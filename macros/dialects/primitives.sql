@@ -47,9 +47,14 @@
   {% do return(adapter.dispatch('clean_columns', 'feature_store')(names)) %}
 {% endmacro %}
 
-{# The same, as a user's SQL sees them: `timestamp`, which is one of `names`, is naive UTC. #}
-{% macro utc_columns(names, timestamp) %}
-  {% do return(adapter.dispatch('utc_columns', 'feature_store')(names, timestamp)) %}
+{# The same, as a user's SQL sees them: those in `zoned`, of which the table's timestamp is the first, are naive UTC. #}
+{% macro utc_columns(names, zoned) %}
+  {% do return(adapter.dispatch('utc_columns', 'feature_store')(names, zoned)) %}
+{% endmacro %}
+
+{# The type of the columns that `utc_columns` has to be told of; none if it finds them itself. #}
+{% macro zoned_type() %}
+  {% do return(adapter.dispatch('zoned_type', 'feature_store')()) %}
 {% endmacro %}
 
 {#
@@ -70,17 +75,24 @@
   {% do return(adapter.dispatch('row_checksum', 'feature_store')(columns)) %}
 {% endmacro %}
 
-{#
-  A RANGE frame over the last `width` microseconds, or none where such a frame costs rows times window.
-  Only rows where `wanted` holds need the right answer; none means all rows.
-#}
-{% macro moving_frame(width, wanted) %}
-  {% do return(adapter.dispatch('moving_frame', 'feature_store')(width, wanted)) %}
+{# Whether a frame can have bounds of its own on each row, at a cost far below rows times window. #}
+{% macro has_moving_frames() %}
+  {% do return(adapter.dispatch('has_moving_frames', 'feature_store')()) %}
+{% endmacro %}
+
+{# `function(argument)` followed by the OVER clause `window`, whose frame is never empty. #}
+{% macro window_call(function, argument, window) %}
+  {% do return(adapter.dispatch('window_call', 'feature_store')(function, argument, window)) %}
 {% endmacro %}
 
 {# The keyword of a join to the nearest earlier row, or none where there is no such join. #}
 {% macro asof_join() %}
   {% do return(adapter.dispatch('asof_join', 'feature_store')()) %}
+{% endmacro %}
+
+{# Whether a CTE with several readers is planned and computed once. #}
+{% macro stores_ctes() %}
+  {% do return(adapter.dispatch('stores_ctes', 'feature_store')()) %}
 {% endmacro %}
 
 {# What follows a CTE's name to have it computed anew for each reader, rather than stored. #}

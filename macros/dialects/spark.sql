@@ -11,6 +11,10 @@
   {% do return("timestampadd(microsecond, {}, timestamp_ntz '1970-01-01')".format(micros)) %}
 {% endmacro %}
 
+{% macro spark__zoned_type() %}
+  {% do return('timestamp') %}
+{% endmacro %}
+
 {% macro spark__to_double(number) %}
   {% do return('cast(' ~ number ~ ' as double)') %}
 {% endmacro %}

@@ -38,7 +38,7 @@
   {% set select, names = feature_store.select_sql, feature_store.named_columns(table) %}
   {% do return([
     feature_store.cte('__f__source_clean', select(feature_store.clean_columns(names), relation), inlined=true),
-    feature_store.cte('__f__source', select(feature_store.utc_columns(names, table.timestamp_column), '__f__source_clean'), inlined=true)
+    feature_store.cte('__f__source', select(feature_store.utc_columns(names, feature_store.zoned_columns(table)), '__f__source_clean'), inlined=true)
   ] + feature_store.first_attempts(name, table, '__f__source', feature_store.feature_inputs(table.features))) %}
 {% endmacro %}
 
@@ -53,6 +53,13 @@
   {% set attempt = 'row_number() over (partition by {} order by {}) as attempt'.format(
     identity | join(', '), feature_store.format_each('{} nulls first', columns | reject('in', identity)) | join(', ')
   ) %}
+  {# Where each reader of a CTE plans it anew, a plan that reads the rows once is many times smaller. #}
+  {% if not feature_store.stores_ctes() %}
+    {% do return(feature_store.read_rows(received, table, source, inputs) + [
+      feature_store.cte(name ~ '_attempts', select(columns + [attempt], received)),
+      feature_store.cte(name, select(columns, name ~ '_attempts', ['where attempt = 1 or __f__id is null']))
+    ]) %}
+  {% endif %}
   {# Few ids repeat, and finding those by a GROUP BY spares sorting all of the rows. #}
   {% do return(feature_store.read_rows(received, table, source, inputs) + [
     feature_store.cte(repeated, select(['__f__id as repeated_id'], received, ['group by __f__id', 'having count(__f__id) > 1'])),

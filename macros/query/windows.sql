@@ -15,20 +15,19 @@
     'timeline': name ~ '_timeline' if folds else events,
     'wanted': '__f__wanted' if folds else none,
     'folds': folds,
+    'has_moving_frames': feature_store.has_moving_frames(),
     'every_event': name ~ '_scope' if folds else events,
     'every_time': 'greatest(__f__time, __f__from)' if folds else '__f__time',
-    'stages': {'mark': {}, 'pick': {}, 'frame': {}, 'late': {}, 'folded': {}},
+    'stages': {'mark': {}, 'pick': {}, 'place': {}, 'frame': {}, 'late': {}, 'folded': {}},
     'kept': [],
     'lookups': {}
   } %}
   {% set values = [] %}
   {% for feature in features if 'aggregation' in feature %}
-    {% set width = feature.window and feature.window - strict %}
     {% do values.append(feature.kind.value({
       'plan': plan, 'key_columns': keys, 'id': table.event_id_column and '__f__id',
       'value': feature.value, 'match': feature.match or ('__f__event' if folds else none),
-      'width': width, 'extent': width and feature_store.moving_frame(width, plan.wanted),
-      'now': '__f__time + 1' if strict else '__f__time'
+      'width': feature.window and feature.window - strict, 'now': '__f__time + 1' if strict else '__f__time'
     }) ~ ' as ' ~ feature.slot) %}
   {% endfor %}
 

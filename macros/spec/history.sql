@@ -48,3 +48,17 @@
   {% endfor %}
   {% do return(spellings.values() | list) %}
 {% endmacro %}
+
+{# Its timestamp, then the other columns that it names and that have a time zone. An ephemeral parent does not tell. #}
+{% macro zoned_columns(table) %}
+  {% set zoned, type = [table.timestamp_column], feature_store.zoned_type() %}
+  {% set others = feature_store.names_except(feature_store.named_columns(table), feature_store.identity_columns(table)) %}
+  {% set parent = feature_store.parent_nodes({'depends_on': {'nodes': [table.node.parent]}}) %}
+  {% if type and others and parent and parent[0].config.get('materialized') != 'ephemeral' %}
+    {% set types = feature_store.stored_types(feature_store.node_relation(table.node.parent)) %}
+    {% for name in others if types.get(feature_store.bare_name(name)) == type %}
+      {% do zoned.append(name) %}
+    {% endfor %}
+  {% endif %}
+  {% do return(zoned) %}
+{% endmacro %}

@@ -7,17 +7,19 @@
   {% do return(relation if relation is string else relation.replace(event_time_filter=none)) %}
 {% endmacro %}
 
-{#
-  A relation's column types by name, or none if they cannot be trusted: a parent is only sure to be up to date while dbt
-  builds. They serve to word errors, and never shape the SQL.
-#}
-{% macro known_columns(relation, node) %}
-  {% set current = flags.WHICH in ['run', 'build', 'retry'] or node.is_source %}
-  {% if not current or relation is string or relation.is_cte or not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
-    {% do return(none) %}
+{# A relation's column types by bare name; empty if it is a CTE or is not built. #}
+{% macro stored_types(relation) %}
+  {% if relation is string or relation.is_cte or not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+    {% do return({}) %}
   {% endif %}
   {% set columns = adapter.get_columns_in_relation(relation.replace(limit=none, event_time_filter=none)) %}
-  {% do return(dict(zip(columns | map(attribute='name') | map('lower'), columns | map(attribute='dtype'))) or none) %}
+  {% do return(dict(zip(columns | map(attribute='name') | map('lower'), columns | map(attribute='dtype')))) %}
+{% endmacro %}
+
+{# The same, or none if no error should rest on them: a parent is only sure to be up to date while dbt builds. #}
+{% macro known_columns(relation, node) %}
+  {% set current = flags.WHICH in ['run', 'build', 'retry'] or node.is_source %}
+  {% do return((current and feature_store.stored_types(relation)) or none) %}
 {% endmacro %}
 
 {# Warehouses cast text in ways of their own: some drop an offset, and some read a naive time in the session's zone. #}

@@ -27,7 +27,7 @@
   {% set names = names + feature_store.names_except(extra.values(), names) %}
 {{ name }}_events as (select * from {{ relation }}),
 {{ name }}_clean as (select {{ feature_store.clean_columns(names) | join(', ') }} from {{ name }}_events),
-{{ name }}_utc as (select {{ feature_store.utc_columns(names, table.timestamp_column) | join(', ') }} from {{ name }}_clean),
+{{ name }}_utc as (select {{ feature_store.utc_columns(names, feature_store.zoned_columns(table)) | join(', ') }} from {{ name }}_clean),
 {{ feature_store.renamed_rows(name, name ~ '_utc', dict(columns, **feature_store.feature_inputs(table.features))) }}
 {% endmacro %}
 

@@ -26,14 +26,10 @@ def _integer(term: Term) -> Term:
 
 
 def _recased(method: Callable[[str], str], kernel: Any, dialect: Dialect, term: Term) -> Term:
-    """Spark may change a text's length ('ß' to 'SS'), as Python does. The others map letter to letter."""
+    """DuckDB maps letter to letter. The others may change a text's length ('ß' to 'SS'), as Python does."""
 
     def row(text: str) -> str:
-        if dialect is SPARK or text.isascii():
-            return method(text)
-        if dialect is DUCKDB:
-            return str(kernel(text).as_py())
-        return "".join(letter if letter == "ß" else kernel(letter).as_py() for letter in text)
+        return str(kernel(text).as_py()) if dialect is DUCKDB and not text.isascii() else method(text)
 
     return apply(row, _texts(term), TEXT, kernel if dialect is DUCKDB else None)
 
