@@ -63,6 +63,7 @@
 #}
 {% macro spark__replace_table(target, existing, staged, sql) %}
   {% do run_query('create table {} (unused int)'.format(staged)) %}
+  {% do adapter.drop_relation(make_intermediate_relation(target, '__dbt_copy')) %}
   {% do drop_relation_if_exists(existing) %}
   {% do run_query(get_create_table_as_sql(false, target, 'select * from (\n{}\n) limit 0'.format(sql))) %}
   {% call statement('main') %}
@@ -78,7 +79,6 @@
   {% set join = 'join {} as markers on markers.{} and {} and markers.{t} <= stored.{t}'.format(
     staged, marker, feature_store.equal_columns('markers', 'stored', keys), t=timestamp
   ) %}
-  {% do adapter.drop_relation(copy) %}
   {% do run_query('create table {} like {}'.format(staged, target)) %}
   {% call statement('main') %}
     insert overwrite {{ staged }} by name {{ sql }}

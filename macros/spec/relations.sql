@@ -61,10 +61,11 @@
   {% endif %}
 {% endmacro %}
 
+{# A query's names and types, in order, but for partition columns, which a table may move to its end. #}
 {% macro column_types(sql) %}
-  {% set types = [] %}
+  {% set types, partitions = [], config.get('partition_by') or [] %}
   {% for column in get_column_schema_from_query(sql, config.get('sql_header')) %}
     {% do types.append((column.name, column.data_type)) %}
   {% endfor %}
-  {% do return(types) %}
+  {% do return(types | rejectattr('0', 'in', partitions) | list + types | selectattr('0', 'in', partitions) | sort) %}
 {% endmacro %}

@@ -15,10 +15,11 @@
 
   {% set quoted = '{0}(?:[^{0}]|{0}{0})+{0}'.format(adapter.quote('name')[0]) %}
   {% set type_name = '\\w+(?:\\s+(?:precision|varying|with(?:out)?\\s+time\\s+zone))?' %}
+  {% set in_text = "(?:[^']|'')*" if dbt.escape_single_quotes("'") | trim == "''" else "(?:[^'\\\\]|\\\\.)*" %}
   {% set not_names = [
     '--[^\\n]*', '/\\*.*?\\*/',
     "\\binterval\\s*(?:'[^']*'|-?[0-9]+|\\([^()]*\\)|\\w+)\\s*(?:year|month|week|day|hour|minute|(?:milli|micro)?second)s?\\b",
-    "(?:\\b(?:timestamp|time)\\s+with(?:out)?\\s+time\\s+zone|\\bat\\s+time\\s+zone|\\w+)?\\s*'(?:[^']|'')*'",
+    "(?:\\b(?:timestamp|time)\\s+with(?:out)?\\s+time\\s+zone|\\bat\\s+time\\s+zone|\\w+)?\\s*'" ~ in_text ~ "'",
     '\\bat\\s+time\\s+zone\\b', '\\bsimilar\\s+to\\b', '\\bis\\s+(?:not\\s+)?unknown\\b',
     '\\bextract\\s*\\(\\s*\\w+',
     '\\b(?:date|timestamp)_?(?:add|diff)\\s*\\(\\s*(?:year|quarter|month|week|day|hour|minute|second)\\s*,',

@@ -100,13 +100,7 @@
   {% do return(feature_store.node_relation(node.unique_id)) %}
 {% endmacro %}
 
-{# The bare names of a relation's columns; empty if it is a CTE or is not built. #}
-{% macro built_columns(relation) %}
-  {% set stored = relation is not string and not relation.is_cte %}
-  {% do return(adapter.get_columns_in_relation(relation.replace(limit=none)) | map(attribute='name') | map('lower') | list if stored else []) %}
-{% endmacro %}
-
 {% macro tested_columns() %}
   {% set node = feature_store.tested_node() %}
-  {% do return(feature_store.built_columns(feature_store.node_relation(node.unique_id))) %}
+  {% do return(feature_store.stored_types(feature_store.node_relation(node.unique_id)) | list) %}
 {% endmacro %}

@@ -4,7 +4,7 @@
   {% endif %}
   {% set label, tables = feature_store.read_dataset_call(feature_store.tested_call(['create_dataset'])).values() %}
   {% set kept = label.columns + label.entity_columns %}
-  {% set available = kept + feature_store.built_columns(label.relation) %}
+  {% set available = kept + feature_store.stored_types(label.relation) | list %}
   {% set declared = tables | map(attribute='event_id_column') | select | list %}
   {% set ids = [event_id_column] if event_id_column else feature_store.names_except(declared, feature_store.names_except(declared, available)) %}
 
@@ -50,7 +50,7 @@ where labels > 0 and not exists (select 1 from links)
 {# The label's column and the table's that hold the id of a label's own event; empty if the table has no such events. #}
 {% macro own_event_columns(table, ids, named) %}
   {% set columns = [table.event_id_column] | select | list %}
-  {% set columns = columns + (feature_store.built_columns(feature_store.origin_relation(table)) if table.node.id else []) %}
+  {% set columns = columns + (feature_store.stored_types(feature_store.origin_relation(table)) | list if table.node.id else []) %}
   {% for id in (columns[:1] + ids) if not feature_store.names_except([id], ids) and not feature_store.names_except([id], columns) %}
     {% do return([id, id]) %}
   {% endfor %}

@@ -63,7 +63,7 @@ EXPRESSIONS = {
         case when b then i else x end; case when b then 1 else 0.5 end
         case i when 1 then m when 7 then 2 else n end; case when j <> 0 then i % j else -1 end
         case when b then d else t end; case when b then r else i end
-        case when b then t else '2024-01-01' end; coalesce(i, j, 0); coalesce(x, 0); coalesce(m, 0)
+        coalesce(i, j, 0); coalesce(x, 0); coalesce(m, 0)
         coalesce(m, n); coalesce(null, s); coalesce(b, false); coalesce(r, 0.1); nullif(i, 0); nullif(s, '')
         nullif(x, y); nullif(i, 2.0) / 2; nullif(i, x) / 2; nullif(r, 0.1); nullif(d, t); greatest(i, j)
         least(x, y, 1); greatest(m, i); least(s{collate}, p); greatest(t, u); greatest(i, null)
@@ -115,6 +115,7 @@ EXPRESSIONS = {
         rtrim('c', s)
     """,
     "duckdb postgres": r"""
+        case when b then t else '2024-01-01' end
         s like 'a\\b'; s = 'it''s'; 'it''s' || s; -k ^ 2; 2 * k ^ 2; trunc(x); trunc(m); trunc(i)
         strpos(s, 'b'); starts_with(s, 'a'); starts_with(s, p); extract(isodow from t)
         extract(epoch from t); extract(epoch from t - u) / 60; date_part('epoch', d); t + '1 day'::interval

@@ -93,6 +93,11 @@ def test_postgres_orders_text_only_by_an_explicit_collation(sql):
         Expression.parse(sql, "postgres").bind({"s": v.TEXT})
 
 
+def test_spark_refuses_a_choice_between_text_and_another_type():
+    with pytest.raises(ValueError, match="cast the text"):
+        Expression.parse("coalesce(t, '2024-01-01')", "spark").bind({"t": v.TIMESTAMP})
+
+
 def test_long_expressions():
     x = [3, 700, 5000, None]
     assert run(" or ".join(f"x={n}" for n in range(1000)), x=x) == [True, True, False, None]

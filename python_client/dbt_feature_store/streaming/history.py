@@ -1,7 +1,7 @@
 """The program of a history table. Its per-event code is in history.py.jinja."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
@@ -52,9 +52,7 @@ class HistoryProgram(Program):
         self.feature_types = results
         self.result_types = {name: results.get(feature, UNKNOWN) for name, feature in table.served.items()}
 
-        scope = self._generate(list(shared.values()))
-        self.new, self.add, self.read = scope["State"], scope["add"], scope["read"]
-        self._state_class = scope["State"]
+        self.new, self.add, self.read = map(self._when_first_called, ("new", "add", "read"))
         if table.needs_frame:
             from .frames import FrameFeatures, keeping_rows  # pandas is slow to import
 
@@ -76,8 +74,18 @@ class HistoryProgram(Program):
         visible = {**types, **dict.fromkeys(self.row_filters, BOOLEAN)}
         return {id: self.bind(expression, visible) for id, expression in inputs.items()}
 
-    def _generate(self, slots: list[Slot]) -> dict[str, Any]:
-        table = self.table
+    def _when_first_called(self, name: str) -> Callable[..., Any]:
+        """Generating code takes milliseconds, and a large `compute()` runs none of it."""
+
+        def call(*arguments: Any) -> Any:
+            setattr(self, name, self._generated[name])
+            return self._generated[name](*arguments)
+
+        return call
+
+    @cached_property
+    def _generated(self) -> dict[str, Any]:
+        table, slots = self.table, list(dict.fromkeys(self.slots.values()))
         names = Namespace(bisect_left=bisect_left, bisect_right=bisect_right, deepcopy=deepcopy)
         names.update(sortable=sortable, SeenIds=SeenIds, Counts=Counts, NEVER=NEVER, UNSTACKED=_UNSTACKED)
         variables = {name: slot.name for name, slot in self.slots.items()}
@@ -124,7 +132,7 @@ class HistoryProgram(Program):
     def thaw(self, cells: Cells) -> Any:
         if self.table.reach:
             times, *fields = (cells(*column) if column else repeat(None) for column in self.event_columns)
-            state = self._state_class(times, list(zip(times, *fields, strict=False)))
+            state = self.new(times, list(zip(times, *fields, strict=False)))
         else:
             state = self.new()
         state.newest = cells(NEWEST, INTEGER)

@@ -43,7 +43,7 @@ class Program(ABC):
 
     result_types: dict[str, ColumnType]  # by served name
     # A state has `newest`, the time of its newest event, and `moment`, the time that `update()` answers for.
-    new: Callable[[], Any]  # an unseen key's state
+    new: Callable[..., Any]  # an unseen key's state
     add: Callable[[Any, Event], bool]  # false for a retry
     read: Callable[[Any, int], Values]  # at a time no earlier than the state's newest
 

@@ -19,6 +19,8 @@ INT = ColumnType(Kind.INTEGER, 32)
 
 def unified(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
     to = common_type(dialect, terms)
+    if dialect is SPARK and to.kind is not Kind.TEXT and any(term.kind is Kind.TEXT for term in terms):
+        raise ValueError(f"Spark's result would be text or a {to}, by its settings; cast the text")
     return [coerced(dialect, term, to) for term in terms]
 
 
