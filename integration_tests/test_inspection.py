@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 from dbt_feature_store import FeatureEngine, explain, list_features, verify
-from shop import EVENT_COLUMNS, EVENTS, HOUR, KEYED, START, build_shop, history_of, latest_of
+from shop import EVENT_COLUMNS, EVENTS, HOUR, KEYED, START, TIER_COLUMNS, build_shop, history_of, latest_of
 
 SOON = datetime.now(UTC).replace(tzinfo=None) + 5 * HOUR
 AWKWARD = "o'b\"); --"
@@ -41,6 +41,27 @@ def built(new_project):
     project.model("hard", history_of("source('raw', 'hard_events')"), meta)
     project.model("hard_latest", latest_of("ref('hard')", columns=["older", "idle"], prefix="p_"))
     return build_shop(project)
+
+
+@pytest.fixture(scope="module")
+def daily(new_project):
+    """Text keys, days for timestamps, and a plain table whose retries tie on time."""
+    project, day = new_project(), START.date()
+    project.source("visits", {"id": "text", "user_id": "text", "ts": "date"}, [("a", "1", day)])
+    features = [{"name": "visits", "aggregation": "count", "window": "1d"}]
+    project.model("visiting", history_of("source('raw', 'visits')"), {**KEYED, "features": features})
+    project.model("visiting_latest", latest_of("ref('visiting')"))
+    attempts = [(START, "b"), (START, "a"), (START, "c")], [(START + HOUR, "a"), (START, "b")]
+    rows = [
+        (1, f"{user}{step}", START, made, tier)
+        for user, tied in enumerate(attempts)
+        for step in (1, -1)
+        for made, tier in tied[::step]
+    ]
+    project.source("ranks", {**TIER_COLUMNS, "user_id": "text"}, rows, {**KEYED, "created_column": "made"})
+    project.model("ranks_latest", latest_of("source('raw', 'ranks')", columns=["tier"]))
+    project.dbt("run")
+    return project
 
 
 def explained(project, feature, hours=None, **options):
@@ -113,6 +134,22 @@ def test_explain_counts_what_a_lookup_counts(shop, caplog):
     shop.query("delete from events where id = 'a'")
     explained(shop, "events")
     assert "events has changed since the build" in caplog.text
+
+
+@pytest.mark.parametrize(("user", "hour"), [(1.0, 0), ("1", 9)], ids=["float key", "time of day"])
+def test_explain_reads_a_received_row_as_the_engine_does(daily, tmp_path, user, hour):
+    midnight = START.replace(hour=0) + 24 * HOUR
+    with FeatureEngine.from_dbt(daily.path, offline_path=tmp_path) as engine:
+        engine.update({"id": "b", "user_id": user, "ts": midnight + hour * HOUR}, source="visits")
+        served = engine.get_online_features("user", user_id="1", as_of=midnight)["visits"]
+    found = explain(
+        "user", "visits", {"user_id": "1"}, as_of=midnight, project_dir=daily.path, offline_path=tmp_path
+    )
+    assert (found.value, ids(found)) == (served, ["a", "b"])
+
+
+def test_a_plain_tables_tied_retries_are_no_difference(daily):
+    assert verify(daily.path).differences == []
 
 
 def test_a_sound_build_verifies(built):

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..definitions import HistoryTable, Table
+from ..definitions import PlainTable, Table
 from ..expressions import Expression
 from ..project import Relation, ServedTable
 from ..project.warehouses import BOUND
-from ..values import TIMESTAMP, ColumnType, converter, from_micros, plain, to_array, to_list
+from ..streaming.program import sortable
+from ..values import ColumnType, converter, from_micros, key_converter, plain, to_array, to_list, to_micros
 
 Key = tuple[Any, ...]
 Row = dict[str, Any]
@@ -40,18 +41,19 @@ def read_events(served: ServedTable, keys: Sequence[Key], until: int) -> list[li
     """For each key, the events that SQL counts, oldest first."""
     table = served.definition
     found = read_rows(served.source, table, keys, table.columns, until)
-    return [without_retries(table, [typed(table, row) for row in rows]) for rows in found]
+    return [_without_retries(table, [typed(table, row) for row in rows]) for rows in found]
 
 
 def typed(table: Table, row: Mapping[str, Any]) -> Row:
-    """The columns that the table reads, with the timestamp first."""
-    time = converter(TIMESTAMP)(row[table.timestamp_column])
-    return {table.timestamp_column: time} | {
-        name: converter(table.types[name])(row[name]) for name in table.columns
+    """The columns that the table reads, converted as the engine would, with the timestamp first."""
+    time = to_micros(row[table.timestamp_column])
+    return {table.timestamp_column: from_micros(time - time % table.tick)} | {
+        name: (key_converter if name in table.identifiers else converter)(table.types[name])(row[name])
+        for name in table.columns
     }
 
 
-def without_retries(table: Table, rows: list[Row]) -> list[Row]:
+def _without_retries(table: Table, rows: list[Row]) -> list[Row]:
     """Of the rows that share an id, SQL keeps the earliest, and then the one with the least inputs."""
     if not table.event_id_column:
         return rows
@@ -72,6 +74,9 @@ def evaluate(expression: Expression, rows: Sequence[Row], types: Mapping[str, Co
 
 
 def _inputs(table: Table, row: Row) -> list[tuple[bool, Any]]:
-    inputs = table.inputs.values() if isinstance(table, HistoryTable) else ()
-    values = (evaluate(expression, [row], table.types)[0] for expression in inputs)
-    return [(value is not None, value) for value in values]
+    """What SQL orders tied retries by."""
+    if isinstance(table, PlainTable):
+        values = [row[name] for name in (table.created_column, *table.values) if name]
+    else:
+        values = [evaluate(expression, [row], table.types)[0] for expression in table.inputs.values()]
+    return list(map(sortable, values))
