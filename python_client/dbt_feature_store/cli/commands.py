@@ -133,7 +133,11 @@ def verify(keys: int, every_key: bool, as_json: bool, **arguments: Any) -> None:
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
 )
 @click.option("--refresh-every", metavar="DURATION", help="Take up dbt's newest build this often, as in 10m.")
-@click.option("--max-future", metavar="DURATION", help="Refuse events this far ahead of now. Default: 5m.")
+@click.option(
+    "--max-future",
+    metavar="DURATION",
+    help="Refuse events further ahead of now. Default: 5m, or 1d on the event clock.",
+)
 @options.clock
 @options.offline_path
 @options.project

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..definitions import DAY, HistoryTable, PlainTable
+from ..definitions import HistoryTable, PlainTable
 from ..errors import ProjectError
 from ..values import read_key_column, to_array
 from .served import ServedTable
@@ -95,7 +95,7 @@ def _folded_in(served: ServedTable, table: HistoryTable, state: pa.Table, bound:
     history, query = served.table, served.table.warehouse.query
     rows = bound["state_row"]
     older = pc.subtract(state["__f__rows"].cast(pa.int64()), pc.list_value_length(state["__f__ids"]))
-    cutoffs = pc.subtract(state["__f__newest"].take(rows), max(table.widest, DAY))
+    cutoffs = pc.subtract(state["__f__newest"].take(rows), table.id_memory)
     bound = bound.append_column("cutoff", cutoffs).append_column("older", older.take(rows))
     # A key with no older events holds none, whatever the history table has gained.
     bound = bound.filter(pc.field("older") > 0)

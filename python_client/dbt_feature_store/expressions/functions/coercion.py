@@ -80,6 +80,11 @@ def digits_of(dialect: Dialect, column_type: ColumnType) -> tuple[int, int] | No
     return None if column_type.precision is None else (column_type.precision, column_type.scale or 0)
 
 
+def count_type(dialect: Dialect) -> ColumnType:
+    """The type of a length, a position or a part of a date."""
+    return BIGINT if dialect is DUCKDB else INT
+
+
 def decimal_type(precision: int, scale: int) -> ColumnType:
     return ColumnType(Kind.DECIMAL, precision=min(precision, 38), scale=scale)
 

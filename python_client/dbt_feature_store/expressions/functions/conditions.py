@@ -104,7 +104,7 @@ def _or(dialect: Dialect, *terms: Term) -> Term:
 
 
 @function("NOT")
-def negated(dialect: Dialect, term: Term) -> Term:
+def _not(dialect: Dialect, term: Term) -> Term:
     return apply("not {0}", [as_condition(dialect, term)], BOOLEAN, pc.invert)
 
 

@@ -16,7 +16,7 @@ from ...values import DATE, DECIMAL, FLOAT, INTEGER, TIMESTAMP, Kind, checked_ti
 from ..terms import INTERVAL, Term, apply, constant
 from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import EXACT, cast
-from .coercion import BIGINT, INT, coerced, decimal_type
+from .coercion import BIGINT, INT, coerced, count_type, decimal_type
 from .registry import described, expect, function, literal_text
 
 _EPOCH = datetime(1970, 1, 1)
@@ -78,16 +78,16 @@ def date_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Ter
             return apply(lambda day, count: _OPERATORS[name](day, timedelta(count)), [left, right], DATE)
         case ("date", "-", "date") if dialect is not SPARK:
             return apply(
-                "({0} - {1}).days", [left, right], _integer(dialect), lambda x, y: pc.days_between(y, x)
+                "({0} - {1}).days", [left, right], count_type(dialect), lambda x, y: pc.days_between(y, x)
             )
         case ("date", "+" | "-", "interval") if dialect is SPARK:
             raise ValueError(
                 "the type of a date plus an interval varies on Spark; cast the date to timestamp_ntz"
             )
         case ("date" | "timestamp", "+" | "-", "interval"):
-            return shifted(name, _moment(dialect, left), right)
+            return _shifted(name, _moment(dialect, left), right)
         case ("date" | "timestamp", "-", "date" | "timestamp"):
-            return elapsed(_moment(dialect, right), _moment(dialect, left))
+            return _elapsed(_moment(dialect, right), _moment(dialect, left))
         case ("interval", "+" | "-", "interval") | ("interval", "*", "integer"):
             return apply(_OPERATORS[name], [left, right], INTERVAL)
     raise ValueError(f"Python does not evaluate {described(left)} {name} {described(right)}; add a cast")
@@ -100,11 +100,7 @@ def _role(term: Term) -> str:
     return "interval" if term.type == INTERVAL else term.kind.value
 
 
-def _integer(dialect: Dialect) -> Any:
-    return BIGINT if dialect is DUCKDB else INT
-
-
-def shifted(name: str, moment: Term, interval: Term) -> Term:
+def _shifted(name: str, moment: Term, interval: Term) -> Term:
     kernel = pc.add_checked if name == "+" else pc.subtract_checked
     return apply(
         _OPERATORS[name],
@@ -114,7 +110,7 @@ def shifted(name: str, moment: Term, interval: Term) -> Term:
     )
 
 
-def elapsed(start: Term, end: Term) -> Term:
+def _elapsed(start: Term, end: Term) -> Term:
     return apply("{0} - {1}", [end, start], INTERVAL, pc.subtract)
 
 
@@ -138,7 +134,7 @@ def _epoch(dialect: Dialect, term: Term) -> Term:
 
 
 def _since_1970(dialect: Dialect, term: Term) -> Term:
-    return term if term.type == INTERVAL else elapsed(constant(_EPOCH, TIMESTAMP), _moment(dialect, term))
+    return term if term.type == INTERVAL else _elapsed(constant(_EPOCH, TIMESTAMP), _moment(dialect, term))
 
 
 def _part(part: str, dialect: Dialect, term: Term) -> Term:
@@ -147,7 +143,7 @@ def _part(part: str, dialect: Dialect, term: Term) -> Term:
             f"warehouses differ on the {part} of an interval; use date_diff or extract(epoch from ...)"
         )
     template, kernel = _SPARK_DOW if part == "dow" and dialect is SPARK else PARTS[part]
-    return apply(template, [_moment(dialect, term)], _integer(dialect), kernel)
+    return apply(template, [_moment(dialect, term)], count_type(dialect), kernel)
 
 
 for _name in (
@@ -182,7 +178,7 @@ def _extract(dialect: Dialect, unit: Term, term: Term) -> Term:
     if part == "second" and dialect is not DUCKDB:
         micros = apply("{0}.second * 1000000 + {0}.microsecond", [_moment(dialect, term)], INTEGER)
         return _millionths(micros, decimal_type(8, 6) if dialect is SPARK else DECIMAL)
-    return cast(dialect, _part(part, dialect, term), DECIMAL if dialect is POSTGRES else _integer(dialect))
+    return cast(dialect, _part(part, dialect, term), DECIMAL if dialect is POSTGRES else count_type(dialect))
 
 
 def _millionths(micros: Term, result: Any) -> Term:
@@ -216,7 +212,7 @@ def _boundaries_between(dialect: Dialect, unit: Term, start: Term, end: Term) ->
     name = _unit(literal_text(unit, "a unit"), *_LENGTHS, *_MONTHS)
     first, last = (_truncated("day" if name == "week" else name, _moment(dialect, x)) for x in (start, end))
     if name in _LENGTHS:
-        return _count(elapsed(first, last), _LENGTHS[name])
+        return _count(_elapsed(first, last), _LENGTHS[name])
     template = "(({1}.year - {0}.year) * 12 + {1}.month - {0}.month) // {2}"
     return apply(template, [first, last], BIGINT, helpers=[_MONTHS[name]])
 
@@ -224,7 +220,7 @@ def _boundaries_between(dialect: Dialect, unit: Term, start: Term, end: Term) ->
 @function("timestampdiff", SPARK)
 def _units_between(dialect: Dialect, unit: Term, start: Term, end: Term) -> Term:
     length = _LENGTHS[_unit(literal_text(unit, "a unit"), *_LENGTHS)]
-    return _count(elapsed(_moment(dialect, start), _moment(dialect, end)), length)
+    return _count(_elapsed(_moment(dialect, start), _moment(dialect, end)), length)
 
 
 @function("date_diff, datediff", SPARK)
@@ -232,4 +228,4 @@ def _days_between(dialect: Dialect, first: Term, second: Term, third: Term | Non
     if third:
         return _units_between(dialect, first, second, third)
     end, start = (_truncated("day", _moment(dialect, term)) for term in (first, second))
-    return cast(dialect, _count(elapsed(start, end), _LENGTHS["day"]), INT)
+    return cast(dialect, _count(_elapsed(start, end), _LENGTHS["day"]), INT)

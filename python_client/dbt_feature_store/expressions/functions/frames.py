@@ -121,7 +121,7 @@ def _text_method(method: str, result: ColumnType, dialect: Dialect, term: Term, 
     return apply(getattr(str, method), [term, *args], result)
 
 
-for _name in ("lower", "upper", "strip", "lstrip", "rstrip"):
+for _name in ("lower", "upper", "strip"):
     function(f"pandas {_name}")(partial(_text_method, _name, TEXT))
 for _name in ("startswith", "endswith"):
     function(f"pandas {_name}")(partial(_text_method, _name, BOOLEAN))

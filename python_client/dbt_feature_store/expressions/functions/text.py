@@ -13,7 +13,7 @@ from ...values import BOOLEAN, TEXT, Kind
 from ..terms import Constant, Term, apply, coalesce, constant
 from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import cast
-from .coercion import BIGINT, INT
+from .coercion import count_type
 from .registry import expect, function, literal_text
 
 
@@ -41,8 +41,7 @@ function("upper")(partial(_recased, str.upper, pc.utf8_upper))
 @function("length, char_length, character_length")
 @function("len", DUCKDB, SPARK)
 def _length(dialect: Dialect, term: Term) -> Term:
-    result = BIGINT if dialect is DUCKDB else INT
-    return apply("len({0})", _texts(term), result, lambda texts: pc.utf8_length(texts).cast("int64"))
+    return apply("len({0})", _texts(term), count_type(dialect), lambda x: pc.utf8_length(x).cast("int64"))
 
 
 # DuckDB trims every Unicode space separator, and the others only the plain space.
@@ -108,7 +107,7 @@ def _split_part(dialect: Dialect, term: Term, separator: Term, index: Term) -> T
 
 @function("position, strpos, instr")
 def _position(dialect: Dialect, term: Term, part: Term) -> Term:
-    return apply("{0}.find({1}) + 1", _texts(term, part), BIGINT if dialect is DUCKDB else INT)
+    return apply("{0}.find({1}) + 1", _texts(term, part), count_type(dialect))
 
 
 def search(template: str, kernel: Any, dialect: Dialect, term: Term, part: Term) -> Term:

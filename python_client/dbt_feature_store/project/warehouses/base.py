@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import pyarrow as pa
 
 from ...errors import ProjectError
+from ...expressions.names import quote
 
 # The name under which a query sees its bound values.
 BOUND = "__f__bound"
@@ -52,4 +53,4 @@ class Warehouse(ABC):
         """SQL for microseconds since 1970 UTC, whatever the connection's time zone."""
 
     def quote(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
+        return quote(name)

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
+from ....expressions.names import quote
 from ..base import BOUND, QueryError, Warehouse
 from . import server, session
 
@@ -74,7 +75,7 @@ class Session(Warehouse):
         return f"((cast({sql} as timestamp_ntz) - timestamp_ntz '1970-01-01') div interval '0.000001' second)"
 
     def quote(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`"
+        return quote(name, "`")
 
 
 @contextmanager
