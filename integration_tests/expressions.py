@@ -23,6 +23,7 @@ SQL = {
     "i * 2": strict(lambda i: i * 2, "i"),
     "coalesce(i, 7)": lambda row: 7 if row["i"] is None else row["i"],
     "extract(hour from ts) < 6": strict(lambda ts: ts.hour < 6, "ts"),
+    "spent >= 100 and spent_1h >= 100": lambda row: min(row["spent"], row["spent_1h"]) >= 100,
     "n > 1": strict(lambda n: n > 1, "n"),
     "total / nullif(n, 0)": strict(ratio, "total", "n"),
     # The flights example.

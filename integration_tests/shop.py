@@ -50,6 +50,9 @@ def build_shop(project):
     project.source("events", EVENT_COLUMNS, EVENTS)
     project.source("tiers", TIER_COLUMNS, TIERS, {**KEYED, "created_column": "made", "ttl": "30d"})
     project.model("spending", history_of("source('raw', 'events')"), {**KEYED, "features": FEATURES})
+    described = yaml.safe_load((project.path / "models/spending.yml").read_text())
+    described["models"][0]["columns"] = [{"name": "Dearest", "description": "The top price."}]
+    project.write("models/spending.yml", described)
     project.model("spending_latest", latest_of("ref('spending')"))
     project.model("tiers_latest", latest_of("source('raw', 'tiers')", columns=["tier"]))
     project.dbt("run")

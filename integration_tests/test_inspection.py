@@ -90,6 +90,7 @@ def test_the_list_has_each_served_feature_and_its_tables_age(built):
     assert spent.newest_event == START + 102 * HOUR
     assert 98 * 3600 < spent.age_seconds < 100 * 3600
     assert (features["events"].description, features["tier"].window) == ("All events [so far].", "30d")
+    assert features["dearest"].description == "The top price."
 
 
 def test_a_window_is_explained_at_any_moment(built):

@@ -1,4 +1,4 @@
-"""The product, installed outside the checkout as a user would. These download packages; `make test-installs`."""
+"""The product, installed outside the checkout as a user would. These tests download packages."""
 
 import shutil
 import subprocess

@@ -7,6 +7,7 @@ meta:
     - {name: i_sum_1h, aggregation: sum, column: i, window: 1h}
     - {name: spent, aggregation: sum, column: price}
     - {name: spent_1h, aggregation: sum, column: price, window: 1h}
+    - {name: at_limit, expression: spent >= 100 and spent_1h >= 100}
 cases:
   a label tied with events sees them only if inclusive:
     rows: [[4, 1], [5, 2], [5, 4]]
@@ -32,6 +33,9 @@ cases:
   decimals:
     rows: [[1, null, null, 0.1], [2, null, null, 0.2]]
     expect: [{at: 2, spent: 0.3, spent_1h: 0.3}, {at: 3, spent_1h: 0.2}]
+  decimals that add up to a limit reach it:
+    rows: [[1, null, null, 1.1], [1.25, null, null, 66.6], [1.5, null, null, 32.3]]
+    expect: [{before: 1.5, at_limit: false}, {at: 1.5, at_limit: true}]
   a late event is folded in:
     rows: [[12, 100], [9, 1]]
     expect: [{at: 12, v_sum_1h: 100, v_sum: 101}]

@@ -86,7 +86,7 @@
   {% elif (table.node.fal or not table.node.meta) and keys | length == 1 and label.entity_columns | length == 1 %}
     {% set matched = label.entity_columns %}
   {% else %}
-    {% do feature_store.refuse(table.place, "it is keyed by {}, and the label {} by {}; add `label_column` with the label's columns to match".format(
+    {% do feature_store.refuse(table.place, "it is keyed by {}, and the label table '{}' by {}; add `label_column` with the label's columns to match".format(
       keys | join(', '), label.name, label.entity_columns | join(', ')
     )) %}
   {% endif %}

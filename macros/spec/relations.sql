@@ -35,7 +35,11 @@
   {% for name in (names if known else []) if feature_store.bare_name(name) not in known %}
     {# Some adapters list a struct's fields in place of the struct. #}
     {% if ('\n' ~ feature_store.bare_name(name) ~ '.') not in '\n' ~ known | join('\n') %}
-      {% do feature_store.refuse(place, "{} has no column '{}'; use one of {}".format(table_name, name, known | join(', '))) %}
+      {% set choices = [] %}
+      {% for choice in known %}
+        {% do choices.append(choice if feature_store.is_name(choice) else adapter.quote(choice)) %}
+      {% endfor %}
+      {% do feature_store.refuse(place, "{} has no column '{}'; use one of {}".format(table_name, name, choices | join(', '))) %}
     {% endif %}
   {% endfor %}
 {% endmacro %}

@@ -22,6 +22,7 @@
     {% do feature_store.refuse(place, '`{}` is missing; '.format(key) ~ (
       'a unit test sees no meta, so give it under overrides: macros: feature_store.unit_test_meta' if model.resource_type == 'unit_test'
       else 'add it under config.meta.feature_store' if node.name == model.name
+      else "a name in quotes means a CTE, which has no meta; add it to the call, or write ref('{}')".format(node.name) if node.id is none
       else "add it to the call, or under the table's config.meta.feature_store"
     )) %}
   {% endfor %}

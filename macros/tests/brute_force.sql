@@ -8,7 +8,7 @@
   {% set by_time = '__f__time {0}, __f__id {0}, item {0}' %}
   {% set definitions = {
     'count': {'result': 'count(*)', 'nothing': 0},
-    'sum': {'result': 'sum({})'.format(x), 'nothing': 0, 'tolerance': '1e-9 * sum(abs({}))'.format(x)},
+    'sum': {'result': 'sum({})'.format(feature_store.summable('item')), 'nothing': 0, 'tolerance': '1e-9 * sum(abs({}))'.format(x)},
     'nunique': {'result': 'count(distinct item)', 'nothing': 0},
     'mean': {'result': 'avg({})'.format(x), 'tolerance': '1e-9 * max(abs({}))'.format(x)},
     'min': {'order': 'item'},

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from heapq import heappop, heappush
-from math import nan, sqrt
+from math import floor, log10, nan, sqrt
 from operator import add
 from typing import Any
 
@@ -67,6 +67,17 @@ class Aggregation:
     def picks(self) -> bool:
         """Whether the result is one of the values read."""
         return self.result is None and self.reads is not Reads.NUMBER
+
+
+def decimal_sum(total: float, scale: int) -> float:
+    """A sum of decimals, rid of the error of adding them as floats, so that 1.1 + 66.6 + 32.3 is 100.
+
+    It is rounded to their scale. Where that is finer than floats can tell, 13 digits or 6 places are kept.
+    """
+    if not 0 < abs(total) < 2.0**52:
+        return total
+    unit = 10.0 ** float(min(scale, max(6, 12 - floor(log10(abs(total))))))
+    return round(total * unit) / unit if abs(total * unit) < 2.0**52 else total
 
 
 def _least(a: Any, b: Any) -> Any:

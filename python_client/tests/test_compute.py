@@ -318,3 +318,19 @@ def test_a_date_column_in_the_warehouse_keeps_only_the_day():
     FeatureEngine.from_tables([table]).compute(df)
     by_update = [answer["user"]["recent"] for answer in FeatureEngine.from_tables([table]).update_many(rows)]
     assert list(df["user:recent"]) == by_update == [1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "dtype", [object, pd.ArrowDtype(pa.decimal128(12, 2)), pd.ArrowDtype(pa.decimal128(38, 18))]
+)
+@pytest.mark.parametrize("size", [100, 30_000], ids=["by row", "by column"])
+def test_sums_of_decimals_are_the_floats_nearest_the_exact_sums(dtype, size):
+    cents = np.random.default_rng(0).integers(1, 10_000, size)
+    amounts = pd.Series([Decimal(int(each)) / 100 for each in cents], dtype=dtype)
+    events = pd.DataFrame({"k": 1, "ts": pd.date_range("2024", periods=size, freq="s"), "x": amounts})
+    engine = FeatureEngine(offline_path=None)
+    engine.register(Feature("spent", Entity("e", key="k"), "sum", on="x", window="9s"))
+    expected = list(pd.Series(cents).rolling(10, min_periods=1).sum() / 100)
+    assert list(engine.with_features(events[:-5])["e:spent"]) == expected[:-5]
+    assert [each["e"]["spent"] for each in engine.update_many(events[-5:])] == expected[-5:]
+    assert engine.get_online_features_many("e", events[["k"]][:1]) == [{"spent": expected[-1]}]

@@ -97,6 +97,15 @@ def find_retries(bounds: Integers, times: Integers, ids: Integers, size: int, me
     return retries
 
 
+_decimal_sum = _jitable(aggregations.decimal_sum)
+
+
+@_compiled
+def round_decimal_sums(totals: NDArray[np.float64], scale: int) -> None:
+    for row in range(len(totals)):
+        totals[row] = _decimal_sum(totals[row], scale)
+
+
 @cache
 def fold_kernel(name: str, dtype: str) -> Callable[..., Any]:
     fold = AGGREGATIONS[name].state

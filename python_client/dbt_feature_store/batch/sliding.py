@@ -62,6 +62,8 @@ class Slider:
             *(operand.values, self._ranks(slot), present, events.states),
             *(self._rows, out, out.dtype.type(empty), self._longest if slot.feature.window else 0),
         )
+        if slot.scale is not None:
+            kernels.round_decimal_sums(out, slot.scale)
         parts = [] if slot.feature.window else self._fold_parts(slot, totals, present, operand)
         return Slid(out if makes_floats else operand.decode(out), parts)
 

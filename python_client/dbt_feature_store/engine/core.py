@@ -145,7 +145,8 @@ class Core:
                 roster.moment = table.moment
         if records and packed and feed.source:
             if writer:
-                records.append((feed.stream, self.inbox.record(packed, takers[0][1][1][1][0])))
+                _, (_, (_, (time, *_), _), _) = takers[0]
+                records.append((feed.stream, self.inbox.record(packed, time)))
             else:
                 self.inbox.remember(feed.source, packed)
         if records and writer:

@@ -115,7 +115,7 @@ class FeatureEngine:
 
     def update_many(self, rows: Iterable[Any], source: str | None = None) -> list[dict[str, dict[str, Any]]]:
         """`update()` for each row, in order. If any row is refused, none is taken."""
-        events = [row if type(row) is dict else as_dict(row) for row in rows]
+        events = [row if type(row) is dict else as_dict(row) for row in _records(rows)]
         with self._lock:
             self._core.check_all(events, source)
             return [self._core.update(row, source) for row in events]
@@ -176,7 +176,7 @@ class FeatureEngine:
         self, entity: str, keys: Iterable[Mapping[str, Any]], as_of: Any = None
     ) -> list[dict[str, Any]]:
         """The features of each key, in the order asked, all from one state of the engine."""
-        keys = list(keys)
+        keys = _records(keys)
         if wrong := [key for key in keys if type(key) is not dict and not isinstance(key, Mapping)]:
             raise ValueError(f"each key is a dict of the key's columns, not {wrong[0]!r}")
         with self._lock:
@@ -261,6 +261,11 @@ class FeatureEngine:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _records(rows: Any) -> list[Any]:
+    """Iterating over a pandas DataFrame would give the names of its columns."""
+    return list(rows.to_dict("records") if hasattr(rows, "itertuples") else rows)
 
 
 def _moment(as_of: Any) -> int:

@@ -45,7 +45,14 @@ class _Reader:
         }
 
     def history(self, call: Call, shared: dict[str, Any]) -> HistoryTable:
-        features = [each for feature in call.table.meta["features"] for each in _one_per_window(feature)]
+        features = [
+            dict(each) for feature in call.table.meta["features"] for each in _one_per_window(feature)
+        ]
+        documented = {name.lower(): text for name, text in _documented(call).items()}
+        for feature in features:
+            feature["description"] = feature.get("description") or documented.get(
+                self._name(feature["name"]).lower(), ""
+            )
         aggregates = [self._aggregate(feature) for feature in features if "expression" not in feature]
         names = [aggregate.name for aggregate in aggregates]
         derived = []
@@ -53,7 +60,7 @@ class _Reader:
             name = self._name(feature["name"])
             with _naming(f"{self._table}.{name}"):
                 expression = Expression.parse(str(feature["expression"]), self._dialect).resolve(names)
-            derived.append(Derived(name, expression, feature.get("description") or ""))
+            derived.append(Derived(name, expression, feature["description"]))
             names.append(name)
         listed = _listed(call.argument.get("columns") or [feature["name"] for feature in features])
         with _naming(self._table):
@@ -63,10 +70,7 @@ class _Reader:
     def plain(self, call: Call, shared: dict[str, Any]) -> PlainTable:
         settings = call.settings
         listed = _listed(settings.get("columns") or [])
-        documented = {
-            self._source.spelling(name): column.get("description") or ""
-            for name, column in call.table.raw.get("columns", {}).items()
-        }
+        documented = {self._source.spelling(name): text for name, text in _documented(call).items()}
         with _naming(self._table):
             values = tuple(map(self.column, listed))
             return PlainTable(
@@ -89,7 +93,7 @@ class _Reader:
                 self._expression(feature.get("column")),
                 self._expression(feature.get("where")),
                 parse_duration(feature["window"]) if feature.get("window") else None,
-                feature.get("description") or "",
+                feature["description"],
             )
 
     def _expression(self, text: object) -> Expression | None:
@@ -123,3 +127,8 @@ def _naming(where: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{where}: {error}") from None
+
+
+def _documented(call: Call) -> dict[str, str]:
+    """The descriptions in the table's `columns`."""
+    return {name: each.get("description") or "" for name, each in call.table.raw.get("columns", {}).items()}

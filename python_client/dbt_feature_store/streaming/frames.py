@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..aggregations import Aggregation, Fold, Reads
+from ..aggregations import Aggregation, Fold, Reads, decimal_sum
 from ..definitions import Aggregate, HistoryTable
+from ..expressions import Bound
 from ..stores.codec import storable
 from ..values import INTEGER, TIMESTAMP, ColumnType, from_micros, plain
 from .parsing import Event, Parsed
@@ -45,13 +46,13 @@ def keeping_rows(parse: Parse, table: HistoryTable) -> Parse:
 
 class FrameFeatures:
     def __init__(
-        self, table: HistoryTable, input_types: Mapping[str, ColumnType], types: Mapping[str, ColumnType]
+        self, table: HistoryTable, inputs: Mapping[str, Bound], types: Mapping[str, ColumnType]
     ) -> None:
         self._table = table
         self._features = [feature for feature in table.aggregates if feature.needs_frame]
         self._fields = {id: field for field, id in enumerate(table.inputs, start=2)}
         self._slots = {
-            feature.name: Slot("", feature, table, input_types)
+            feature.name: Slot("", feature, table, inputs)
             for feature in self._features
             if isinstance(feature.aggregation, Aggregation)
         }
@@ -123,6 +124,8 @@ class FrameFeatures:
         ranks = [(event[0], sortable(event[1])) for event in events]
         merged = reduce(state.merge, map(state.lift, values, ranks) if state.lift else values)
         result = state.finish(merged, now) if state.finish else merged
+        if slot.scale is not None:
+            result = decimal_sum(result, slot.scale)
         return int(result) if slot.result_type == INTEGER and result is not None else storable(result)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..aggregations import Fold, Reads
+from ..aggregations import Fold, Reads, decimal_sum
 from ..definitions import HistoryTable
 from ..expressions import Bound, Expression
 from ..stores.codec import encode
@@ -35,7 +35,7 @@ class HistoryProgram(Program):
         self.slots: dict[str, Slot] = {}  # by feature
         for feature in table.aggregates:
             if not feature.needs_frame:
-                slot = Slot(f"s{len(shared)}", feature, table, self.input_types)
+                slot = Slot(f"s{len(shared)}", feature, table, self.inputs)
                 self.slots[feature.name] = shared.setdefault((feature.state_id, feature.window), slot)
         windows: dict[int | None, Window] = {None: Window(None)}
         for (_, length), slot in shared.items():
@@ -56,7 +56,7 @@ class HistoryProgram(Program):
         if table.needs_frame:
             from .frames import FrameFeatures, keeping_rows  # pandas is slow to import
 
-            self.frames = FrameFeatures(table, self.input_types, self.types)
+            self.frames = FrameFeatures(table, self.inputs, self.types)
             self.parse = keeping_rows(self.parse, table)
 
     def _bind_inputs(self, types: Mapping[str, ColumnType]) -> dict[str, Bound]:
@@ -87,6 +87,7 @@ class HistoryProgram(Program):
     def _generated(self) -> dict[str, Any]:
         table, slots = self.table, list(dict.fromkeys(self.slots.values()))
         names = Namespace(bisect_left=bisect_left, bisect_right=bisect_right, deepcopy=deepcopy)
+        names.update(decimal_sum=decimal_sum)
         names.update(sortable=sortable, SeenIds=SeenIds, Counts=Counts, NEVER=NEVER, UNSTACKED=_UNSTACKED)
         variables = {name: slot.name for name, slot in self.slots.items()}
         derived = []

@@ -6,7 +6,10 @@ from operator import add
 
 from ..aggregations import Aggregation, Fold, Reads, Tally
 from ..definitions import Aggregate, HistoryTable
+from ..expressions import Bound
 from ..values import FLOAT, INTEGER, ColumnType, Kind
+from .parsing import MOST_DIGITS
+from .program import kept_type
 from .segments import state_column
 
 _NUMBERS = (Kind.UNKNOWN, Kind.BOOLEAN, Kind.INTEGER, Kind.FLOAT)
@@ -33,7 +36,7 @@ class Counts(dict[object, int]):
 class Slot:
     """`value`, `present` and `rank` are Python source over an event's `time`, `id` and inputs."""
 
-    def __init__(self, name: str, feature: Aggregate, table: HistoryTable, types: Mapping[str, ColumnType]):
+    def __init__(self, name: str, feature: Aggregate, table: HistoryTable, inputs: Mapping[str, Bound]):
         assert isinstance(feature.aggregation, Aggregation)
         self.name = name
         self.feature = feature
@@ -41,7 +44,11 @@ class Slot:
         self.state = aggregation.state
         self.folds = isinstance(self.state, Fold)
         self.adds = isinstance(self.state, Fold) and self.state.merge is add
-        self.value_type = types[feature.value_id] if feature.value_id else INTEGER
+        read = inputs[feature.value_id].type if feature.value_id else INTEGER
+        self.value_type = kept_type(read)
+        self.scale = None  # of a sum of decimals
+        if self.adds and read.kind is Kind.DECIMAL:
+            self.scale = MOST_DIGITS if read.scale is None else read.scale
         self._check(table)
         self.result_type = aggregation.result or self.value_type
         if aggregation.reads is Reads.NUMBER and self.result_type != FLOAT:

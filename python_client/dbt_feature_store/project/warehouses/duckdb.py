@@ -104,7 +104,7 @@ def _open_when_free(credentials: Any) -> tuple[Any, Any]:
         if time.monotonic() > deadline:
             raise ProjectError(
                 f"the DuckDB database {credentials.database} is locked; "
-                "let dbt finish, close whatever else has it open, or pass that connection as connection="
+                "let dbt finish, or close whatever else has it open; Python can also lend it as connection="
             )
         time.sleep(0.1)
 
