@@ -2,6 +2,7 @@
   {% if not execute %}
     {% do return('') %}
   {% endif %}
+  {% do feature_store.prepare_plan() %}
   {% set node = feature_store.describe_node(feature_store.tested_node()) %}
   {% if sample is not integer or sample < 1 %}
     {% do feature_store.refuse(node.name, '`sample` takes a whole number above 0, not {!r}'.format(sample)) %}

@@ -2,6 +2,7 @@
   {% if not execute %}
     {% do return('') %}
   {% endif %}
+  {% do feature_store.prepare_plan() %}
   {% set label, tables = feature_store.read_dataset_call(feature_store.tested_call(['create_dataset'])).values() %}
   {% set kept = label.columns + label.entity_columns %}
   {% set available = kept + feature_store.stored_types(label.relation) | list %}

@@ -2,6 +2,7 @@
   {% if not execute %}
     {% do return('') %}
   {% endif %}
+  {% do feature_store.prepare_plan() %}
   {% set table = feature_store.read_tested_table(model) %}
   {% set keys = table.key_columns %}
 
