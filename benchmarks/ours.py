@@ -1,5 +1,6 @@
 """A workload's features as our engine and as a dbt project."""
 
+import contextlib
 import shutil
 import subprocess
 import sys
@@ -68,7 +69,7 @@ def project(data: Workload, memory_limit: str | None = None) -> Path:
             "name": "bench",
             "profile": "bench",
             "flags": {"send_anonymous_usage_stats": False},
-            "models": {"+materialized": "table"},
+            "models": {"+materialized": "table", "bench": {"history": {"+materialized": "feature_history"}}},
         },
         "packages.yml": {"packages": [{"local": str(package)}]},
         "profiles.yml": {"bench": {"target": "dev", "outputs": {"dev": target}}},
@@ -90,6 +91,20 @@ def command(name: str, *arguments: str, folder: Path | None = None) -> str:
     if done.returncode:
         raise RuntimeError(f"{name} {' '.join(arguments)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def run_dbt(folder: Path, *arguments: str):
+    """`dbt run` in this process. Gives each model's result."""
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.cli.main import dbtRunner
+
+    with contextlib.chdir(folder):
+        run = dbtRunner().invoke(["run", "--profiles-dir", ".", *arguments])
+    if not run.success:
+        raise RuntimeError("dbt run failed") from run.exception
+    DuckDBConnectionManager._ENV.close()  # dbt keeps the file open
+    DuckDBConnectionManager.close_all_connections()
+    return run.result
 
 
 def built(data: Workload, *models: str) -> Path:

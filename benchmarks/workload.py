@@ -64,8 +64,8 @@ class Workload:
 
     sparse: a key per ten events, uniform. skewed: as many, the k-th weighted 1/k^0.9. hot: 50 keys.
     even: two events for each key. flights: New York's departures of 2013, by plane.
-    `twist` is "text" or "composite" for such keys, "ties" for timestamps cut to the day, or "plain" to add
-    a table of ready values with a row for each event.
+    `twist` is "text" or "composite" for such keys, "ties" for timestamps cut to the day, "year" for a year
+    of events, or "plain" to add a table of ready values with a row for each event.
     """
 
     shape: str
@@ -126,7 +126,8 @@ class Workload:
     def _events(self, random: np.random.Generator) -> pa.Table:
         rows = self.rows
         # Adding each row's number makes the times distinct.
-        times = np.sort(random.integers(0, SPAN - rows, rows)) + np.arange(rows)
+        span = 365 * 24 * HOUR if self.twist == "year" else SPAN
+        times = np.sort(random.integers(0, span - rows, rows)) + np.arange(rows)
         if self.twist == "ties":
             times -= times % (24 * HOUR)
         users = self._users(random)

@@ -2,8 +2,6 @@
 The time includes loading the events. The training set, which reads the history, is what is checked.
 """
 
-import contextlib
-
 import pyarrow as pa
 
 from .. import ours, warehouse
@@ -14,16 +12,10 @@ from ..workload import Workload
 
 
 def build(data: Workload, watch: Stopwatch) -> pa.Table:
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-    from dbt.cli.main import dbtRunner
-
     folder = ours.project(data, memory_limit="4GB")
-    with contextlib.chdir(folder), watch.timing():
-        run = dbtRunner().invoke(["run", "--profiles-dir", ".", "--select", "+latest", "+training"])
-    if not run.success:
-        raise RuntimeError("dbt run failed") from run.exception
-    watch.figures = {f"{each.node.name} s": each.execution_time for each in run.result}
-    DuckDBConnectionManager._ENV.close()  # dbt keeps the file open
+    with watch.timing():
+        results = ours.run_dbt(folder, "--select", "+latest", "+training")
+    watch.figures = {f"{each.node.name} s": each.execution_time for each in results}
     with warehouse.connect(folder) as connection:
         return warehouse.public_rows(data, connection, "training")
 
