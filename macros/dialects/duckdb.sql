@@ -66,6 +66,11 @@
   {% do return('asof join') %}
 {% endmacro %}
 
+{# Where it guesses that there are few labels, as it may for one key, an ASOF join would be a quadratic loop. #}
+{% macro duckdb__prepare_plan() %}
+  {% do run_query('set asof_loop_join_threshold = 0') %}
+{% endmacro %}
+
 {% macro duckdb__stores_ctes() %}
   {% do return(true) %}
 {% endmacro %}
