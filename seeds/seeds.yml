@@ -7,6 +7,9 @@ seeds:
       # The example is off for projects that install the package.
       enabled: &example "{{ var('feature_store_demo', project_name == 'feature_store') | as_bool }}"
       column_types:
+        # dbt-spark would infer a number's type anew for each row.
+        flight_id: integer
+        dep_delay: integer
         # Spark's plain `timestamp` would read the text in the session's zone.
         scheduled_at: &naive "{{ 'timestamp_ntz' if target.type == 'spark' else 'timestamp' }}"
 
