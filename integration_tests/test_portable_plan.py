@@ -10,7 +10,7 @@ SCENARIOS = [scenario(seed, size=80) for seed in (100, 101, 102)]
 
 # The primitives whose default versions are right on DuckDB. The others depend on its types.
 PRIMITIVES = {
-    "as_inlined": "",
+    "as_inlined": "body",
     "asof_join": "",
     "clean_columns": "names",
     "has_moving_frames": "",

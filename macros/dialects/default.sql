@@ -99,8 +99,8 @@
   {% do return(false) %}
 {% endmacro %}
 
-{% macro default__as_inlined() %}
-  {% do return('as') %}
+{% macro default__as_inlined(body) %}
+  {% do return('as (\n{}\n)'.format(body)) %}
 {% endmacro %}
 
 {% macro default__prepare_plan() %}

@@ -75,8 +75,8 @@
   {% do return(true) %}
 {% endmacro %}
 
-{% macro duckdb__as_inlined() %}
-  {% do return('as not materialized') %}
+{% macro duckdb__as_inlined(body) %}
+  {% do return('as not materialized (\n{}\n)'.format(body)) %}
 {% endmacro %}
 
 {#

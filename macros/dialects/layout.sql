@@ -9,7 +9,7 @@
 {# A CTE of one select, or of the union of a list. #}
 {% macro cte(name, selects, inlined=false) %}
   {% set body = selects if selects is string else selects | join('\n    union all\n') %}
-  {% do return('{} {} (\n{}\n)'.format(name, feature_store.as_inlined() if inlined else 'as', body)) %}
+  {% do return(name ~ ' ' ~ (feature_store.as_inlined(body) if inlined else 'as (\n{}\n)'.format(body))) %}
 {% endmacro %}
 
 {# A whole query. It starts with `select`, so that it can follow the user's own CTEs. #}

@@ -86,8 +86,9 @@
   {% do return(true) %}
 {% endmacro %}
 
-{% macro postgres__as_inlined() %}
-  {% do return('as not materialized') %}
+{# Without the offset, the planner pastes a column's expression into each use, and evaluates every copy. #}
+{% macro postgres__as_inlined(body) %}
+  {% do return('as not materialized (\n{}\n    offset 0\n)'.format(body)) %}
 {% endmacro %}
 
 {#

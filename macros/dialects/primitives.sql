@@ -95,9 +95,9 @@
   {% do return(adapter.dispatch('stores_ctes', 'feature_store')()) %}
 {% endmacro %}
 
-{# What follows a CTE's name to have it computed anew for each reader, rather than stored. #}
-{% macro as_inlined() %}
-  {% do return(adapter.dispatch('as_inlined', 'feature_store')()) %}
+{# What follows a CTE's name to have its `body` computed anew for each reader, rather than stored. #}
+{% macro as_inlined(body) %}
+  {% do return(adapter.dispatch('as_inlined', 'feature_store')(body)) %}
 {% endmacro %}
 
 {# Runs whatever the warehouse must be told, in the model's transaction, to plan these queries well. #}
