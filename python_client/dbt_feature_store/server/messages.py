@@ -29,7 +29,11 @@ def too_large() -> HTTPException:
 
 def read_query(request: Request) -> dict[str, str]:
     try:
-        pairs = parse_qsl(request.scope["query_string"].decode(), keep_blank_values=True, errors="strict")
+        text = request.scope["query_string"].decode()
+        if "%" in text or "+" in text:
+            pairs = parse_qsl(text, keep_blank_values=True, errors="strict")
+        else:  # `parse_qsl` takes as long as a lookup
+            pairs = [part.partition("=")[::2] for part in text.split("&") if part]
     except UnicodeDecodeError:
         raise ValueError("the query string is not UTF-8") from None
     query = dict(pairs)
