@@ -14,7 +14,7 @@ from ..engine import FeatureEngine
 from ..errors import FeatureStoreError
 from .endpoints import Endpoints
 from .guard import Guard
-from .messages import refuse, respond
+from .messages import Direct, refuse, respond
 from .metrics import Metrics, Timing
 from .openapi import describe
 from .refreshing import Refresher
@@ -30,7 +30,7 @@ def create_app(
     refresher = Refresher(engine, metrics)
     endpoints = Endpoints(engine, metrics, refresher)
     routes = [
-        Route("/features/{entity}", endpoints.get_features),
+        Route("/features/{entity}", Direct(endpoints.get_features), methods=["GET"]),
         Route("/events", endpoints.post_events, methods=["POST"]),
         Route("/features/{entity}", endpoints.get_many_features, methods=["POST"]),
         Route("/refresh", endpoints.refresh, methods=["POST"]),

@@ -3,6 +3,7 @@
 Work on one event or key runs in the event loop: it takes less time than a hop to a thread would.
 """
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -23,11 +24,11 @@ class Endpoints:
         self._metrics = metrics
         self._refresher = refresher
 
-    async def get_features(self, request: Request) -> Response:
+    def get_features(self, request: Request) -> Mapping[str, object]:
         """One key's features."""
         entity, key = request.path_params["entity"], read_query(request)
         try:
-            return respond(self._engine.get_online_features(entity, **key))
+            return self._engine.get_online_features(entity, **key)
         except ValueError:
             self._check_entity(entity)
             raise

@@ -1,13 +1,15 @@
 """Reads requests and writes responses."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import update_wrapper
 from typing import Any
 from urllib.parse import parse_qsl
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from ..json_text import to_json
 
@@ -16,6 +18,20 @@ LARGEST_BODY = 10_000_000
 
 def respond(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(to_json(content), status, headers, "application/json")
+
+
+class Direct:
+    """Serves a function's result as JSON, without the layers that Starlette puts around an endpoint."""
+
+    def __init__(self, answer: Callable[[Request], object]) -> None:
+        self._answer = answer
+        update_wrapper(self, answer)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body = to_json(self._answer(Request(scope)))
+        headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
 
 
 def refuse(status: int, cause: str, headers: Mapping[str, str] | None = None) -> Response:
