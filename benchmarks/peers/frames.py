@@ -68,8 +68,8 @@ def with_polars(data: Workload, watch: Stopwatch, form: str, write: bool = False
         events = events.sort(data.keys, maintain_order=True)
     inputs = events.with_columns(one=1).select(*data.keys, "ts", **{s.name: value(s) for s in data.features})
     if windows:  # grouping by one sorted number keeps the order of rows, so that the parts line up
-        key = pl.struct(data.keys).rle_id() if data.keys[1:] else pl.col(data.keys).rle_id()
-        inputs = inputs.with_columns(group=key.set_sorted())
+        key = pl.struct(data.keys) if data.keys[1:] else pl.col(data.keys)
+        inputs = inputs.with_columns(group=key.rle_id().set_sorted())
 
     def compute() -> pa.Table:
         frame = inputs.collect().lazy()

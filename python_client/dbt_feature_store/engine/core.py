@@ -145,8 +145,8 @@ class Core:
                 roster.moment = table.moment
         if records and packed and feed.source:
             if writer:
-                _, (_, (_, (time, *_), _), _) = takers[0]
-                records.append((feed.stream, self.inbox.record(packed, time)))
+                _, (_, (_, event, _), _) = takers[0]
+                records.append((feed.stream, self.inbox.record(packed, event[0])))
             else:
                 self.inbox.remember(feed.source, packed)
         if records and writer:

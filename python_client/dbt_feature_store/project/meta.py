@@ -45,14 +45,15 @@ class _Reader:
         }
 
     def history(self, call: Call, shared: dict[str, Any]) -> HistoryTable:
-        features = [
-            dict(each) for feature in call.table.meta["features"] for each in _one_per_window(feature)
-        ]
         documented = {name.lower(): text for name, text in _documented(call).items()}
-        for feature in features:
-            feature["description"] = feature.get("description") or documented.get(
-                self._name(feature["name"]).lower(), ""
-            )
+
+        def described(feature: Meta) -> Meta:
+            of_column = documented.get(self._name(feature["name"]).lower(), "")
+            return {**feature, "description": feature.get("description") or of_column}
+
+        features = [
+            described(each) for given in call.table.meta["features"] for each in _one_per_window(given)
+        ]
         aggregates = [self._aggregate(feature) for feature in features if "expression" not in feature]
         names = [aggregate.name for aggregate in aggregates]
         derived = []
