@@ -1,8 +1,8 @@
 """What each aggregation is.
 
-The per-event code calls these functions as they are, and the whole-column code has Numba compile them,
-so they keep to the Python that Numba accepts. Neither caller passes a null, or finishes an empty state.
-A float result of NaN means null.
+The whole-column code has Numba compile these functions, so they keep to the Python that Numba accepts. The
+per-event code inlines a fold's, so those are assignments and one `return`, and a lift is the `return` alone.
+Neither passes a null, or finishes an empty state. A float result of NaN means null.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from heapq import heappop, heappush
 from math import floor, log10, nan, sqrt
-from operator import add
 from typing import Any
 
 from .values import FLOAT, INTEGER, ColumnType
@@ -80,6 +79,10 @@ def decimal_sum(total: float, scale: int) -> float:
     return round(total * unit) / unit if abs(total * unit) < 2.0**52 else total
 
 
+def add(a: Any, b: Any) -> Any:
+    return a + b
+
+
 def _least(a: Any, b: Any) -> Any:
     return b if b < a else a
 
@@ -126,18 +129,14 @@ def _moments(value: float, rank: Any) -> Moments:
 
 
 def _add_moments(a: Moments, b: Moments) -> Moments:
-    count, pivot, total, squares = b
-    shift = pivot - a[1]
-    shifted = total + count * shift
-    return (a[0] + count, a[1], a[2] + shifted, a[3] + squares + shift * (total + shifted))
+    shift = b[1] - a[1]
+    shifted = b[2] + b[0] * shift
+    return (a[0] + b[0], a[1], a[2] + shifted, a[3] + b[3] + shift * (b[2] + shifted))
 
 
 def _deviation(state: Moments, now: int) -> float:
-    count, _, total, squares = state
-    if count < 2.0:
-        return nan
-    spread = squares - total * (total / count)
-    return 0.0 if spread < 0.0 else sqrt(spread / (count - 1.0))
+    spread = state[3] - state[2] * (state[2] / state[0])
+    return nan if state[0] < 2.0 else 0.0 if spread < 0.0 else sqrt(spread / (state[0] - 1.0))
 
 
 def _distinct(heap: Heap, counts: Any, distinct: int) -> int:

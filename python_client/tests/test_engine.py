@@ -246,7 +246,7 @@ def test_a_column_that_no_function_reads_may_hold_anything():
 
 def test_an_interrupted_update_is_never_served_or_saved(tmp_path):
     def interrupt(frame, event, argument):
-        if frame.f_code.co_name == "read":
+        if frame.f_code.co_name == "take" and "state" in frame.f_locals:
             raise KeyboardInterrupt
 
     fe = engine(COUNT, RECENT, path=tmp_path)

@@ -15,6 +15,7 @@ from ..streaming import LiveTable, Program
 from ..streaming.history import HistoryProgram
 from ..streaming.parsing import Event, Key, Parsed
 from ..streaming.program import Values
+from ..streaming.table import amended
 from ..values import OTHER, UNKNOWN, converter, to_array
 from .checkpoints import Checkpoints
 from .frame import Column, Frame, Positions
@@ -102,9 +103,7 @@ def _call_functions(
     ordered = [step for own in steps.values() for step in own]
     data = [[step.row for step in ordered], *events.values()]
     for step, values in zip(ordered, checkpoints.resume(program.table, data, remaining), strict=True):
-        step.values |= values
-        if step.record:
-            step.record = (*step.record[: -len(step.values)], *step.values.values())
+        step.values, step.record = amended(step.values, step.record, values)
         advance(1)
 
 

@@ -4,26 +4,25 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, repeat
 from operator import attrgetter, itemgetter
 from typing import Any
 
 import pyarrow as pa
 
-from ..aggregations import Fold, Reads, decimal_sum
+from ..aggregations import Reads, Tally, decimal_sum
 from ..definitions import HistoryTable
 from ..expressions import Bound, Expression
 from ..stores.codec import encode
 from ..values import BOOLEAN, FLOAT, INTEGER, OTHER, UNKNOWN, ColumnType, Kind
 from .codegen import Namespace
+from .inlining import inlined, inlined_parts
 from .parsing import Key, RowFilter
 from .program import NEVER, WHOLE_ROW, Cells, Program, kept_type, sortable
 from .retries import SeenIds
 from .segments import IDS, NEWEST, TIMES, input_column, lists, offsets
 from .slots import Counts, Slot, Window
-
-_UNSTACKED = 1 << 29  # a back deeper than any window, so that the first read flips it
 
 
 class HistoryProgram(Program):
@@ -37,9 +36,9 @@ class HistoryProgram(Program):
             if not feature.needs_frame:
                 slot = Slot(f"s{len(shared)}", feature, table, self.inputs)
                 self.slots[feature.name] = shared.setdefault((feature.state_id, feature.window), slot)
-        windows: dict[int | None, Window] = {None: Window(None)}
+        windows: dict[int | None, Window] = {None: Window(0, None)}
         for (_, length), slot in shared.items():
-            windows.setdefault(length, Window(length)).add(slot)
+            windows.setdefault(length, Window(len(windows), length)).add(slot)
         self.lifetime = windows.pop(None)
         self.windows = list(windows.values())
 
@@ -52,7 +51,7 @@ class HistoryProgram(Program):
         self.feature_types = results
         self.result_types = {name: results.get(feature, UNKNOWN) for name, feature in table.served.items()}
 
-        self.new, self.add, self.read = map(self._when_first_called, ("new", "add", "read"))
+        self.new, self.take, self.read = map(self._when_first_called, ("new", "take", "read"))
         if table.needs_frame:
             from .frames import FrameFeatures, keeping_rows  # pandas is slow to import
 
@@ -88,7 +87,7 @@ class HistoryProgram(Program):
         table, slots = self.table, list(dict.fromkeys(self.slots.values()))
         names = Namespace(bisect_left=bisect_left, bisect_right=bisect_right, deepcopy=deepcopy)
         names.update(decimal_sum=decimal_sum)
-        names.update(sortable=sortable, SeenIds=SeenIds, Counts=Counts, NEVER=NEVER, UNSTACKED=_UNSTACKED)
+        names.update(sortable=sortable, SeenIds=SeenIds, Counts=Counts, NEVER=NEVER)
         variables = {name: slot.name for name, slot in self.slots.items()}
         derived = []
         for number, feature in enumerate(table.derived):
@@ -108,7 +107,11 @@ class HistoryProgram(Program):
         return names.run(
             "history",
             event=", ".join([*fields, "row"] if table.needs_frame else fields),
+            columns="".join(f"c{number}, " for number in range(len(self.layout.inputs))),
+            inlined=partial(inlined, names),
+            inlined_parts=partial(inlined_parts, names),
             slots=slots,
+            sizes=[slot for window in self.windows for slot in window.sizes],
             lifetime=self.lifetime,
             windows=self.windows,
             reach=table.reach,
@@ -139,10 +142,15 @@ class HistoryProgram(Program):
         state.newest = cells(NEWEST, INTEGER)
         if self.table.event_id_column:
             state.seen.thaw(cells, self.id_type)
+        back = []
         for slot, columns in self.lifetime_columns:
-            parts = [cells(*column) for column in columns]
-            if parts[0] is not None:
-                setattr(state, slot.name, self._from_parts(slot, parts))
+            stored = [cells(*column) for column in columns]
+            if slot.folds:
+                back += _thawed_fold(slot, stored)
+            elif stored[0] is not None:
+                setattr(state, slot.name, _thawed_tally(slot, *stored))
+        if back:
+            state.back0 = tuple(back)
         return state
 
     def freeze(self, by_key: Mapping[Key, Any]) -> pa.Table:
@@ -160,36 +168,17 @@ class HistoryProgram(Program):
                     frozen[column[0]] = pa.LargeListArray.from_arrays(bounds, values)
         if self.table.event_id_column:
             frozen |= SeenIds.freeze([state.seen for state in states], self.id_type)
+        backs = [state.back0 for state in states] if self.lifetime.folds else []
+        parts = {name: list(map(itemgetter(place), backs)) for place, name in enumerate(self.lifetime.parts)}
         for slot, columns in self.lifetime_columns:
-            parts = self._to_parts(slot, list(map(attrgetter(slot.name), states)))
-            for (name, kind), part in zip(columns, parts, strict=True):
+            if slot.folds:
+                stored = _frozen_fold(slot, [parts[name] for name in slot.parts])
+            else:
+                tallies = list(map(attrgetter(slot.name), states))
+                stored = [tallies, [counts.values() for counts in tallies]]
+            for (name, kind), part in zip(columns, stored, strict=True):
                 frozen[name] = encode(part, kind) if slot.folds else lists(part, kind)
         return pa.table(frozen)
-
-    def _from_parts(self, slot: Slot, parts: list[Any]) -> object:
-        if not isinstance(slot.state, Fold):
-            if slot.state.changed is None:
-                return _tallied(*parts)
-            counts = Counts()
-            for value, count in _tallied(*parts).items():
-                counts[value] = count
-                slot.state.changed(counts.heap, counts, len(counts), value)
-            return counts
-        if slot.aggregation.reads is Reads.ROW:
-            time, event_id, value = parts
-            ties = [sortable(event_id if tie == "id" else value) for tie in slot.ties_by]
-            return ((time, *ties) if ties else time, value)
-        return tuple(parts) if len(parts) > 1 else parts[0]
-
-    def _to_parts(self, slot: Slot, states: list[Any]) -> list[list[Any]]:
-        if not isinstance(slot.state, Fold):
-            return [states, [counts.values() for counts in states]]
-        width = slot.state.parts
-        if slot.aggregation.reads is Reads.ROW:
-            states, width = [state and _ranked_parts(slot, *state) for state in states], 3
-        if width == 1:
-            return [states]
-        return [[state and state[part] for state in states] for part in range(width)]
 
 
 def _binds(expression: Expression, types: Mapping[str, ColumnType]) -> bool:
@@ -200,10 +189,32 @@ def _binds(expression: Expression, types: Mapping[str, ColumnType]) -> bool:
     return True
 
 
-def _ranked_parts(slot: Slot, rank: Any, value: object) -> tuple[object, ...]:
-    if not slot.ties_by:
-        return (rank, None, value)
-    return (rank[0], rank[1][0] if slot.ties_by[0] == "id" and rank[1] else None, value)
+def _thawed_fold(slot: Slot, stored: list[Any]) -> list[Any]:
+    if slot.aggregation.reads is not Reads.ROW:
+        return stored
+    time, event_id, value = stored
+    ties = [sortable(event_id if tie == "id" else value) for tie in slot.ties_by]
+    return [(time, *ties) if ties and time is not None else time, value]
+
+
+def _frozen_fold(slot: Slot, parts: list[list[Any]]) -> list[list[Any]]:
+    if slot.aggregation.reads is not Reads.ROW:
+        return parts
+    ranks, values = parts
+    times = [rank and rank[0] for rank in ranks] if slot.ties_by else ranks
+    has_ids = "id" in slot.ties_by
+    return [times, [rank[1][0] if has_ids and rank and rank[1] else None for rank in ranks], values]
+
+
+def _thawed_tally(slot: Slot, values: list[object], counts: list[int]) -> dict[object, int]:
+    assert isinstance(slot.state, Tally)
+    if slot.state.changed is None:
+        return _tallied(values, counts)
+    thawed = Counts()
+    for value, count in _tallied(values, counts).items():
+        thawed[value] = count
+        slot.state.changed(thawed.heap, thawed, len(thawed), value)
+    return thawed
 
 
 def _tallied(values: list[object], counts: list[int]) -> dict[object, int]:

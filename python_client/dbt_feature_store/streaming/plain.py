@@ -8,6 +8,7 @@ from time import time_ns
 from typing import Any, NamedTuple
 
 from ..definitions import PlainTable
+from ..stores import Record
 from ..values import INTEGER, OTHER, ColumnType, to_micros
 from .parsing import Event
 from .program import NEVER, Cells, Program, Values, sortable
@@ -41,7 +42,13 @@ class PlainProgram(Program):
         self._places = {name: table.values.index(column) for name, column in table.served.items()}
         self.result_types = {name: self.input_types[str(place)] for name, place in self._places.items()}
         self._is_mutable = OTHER in self.result_types.values()
-        self.new, self.add, self.read = _State, self._add, self._read
+        self.new, self.take, self.read = _State, self._take, self._read
+
+    def _take(self, state: _State, event: Event, columns: tuple[Any, ...]) -> tuple[Values, Record | None]:
+        is_first = state.newest == NEVER
+        is_new = self._add(state, event)
+        values = self._read(state, state.moment)
+        return values, (is_first, state.moment, event[0], *columns, *values.values()) if is_new else None
 
     def _add(self, state: _State, event: Event) -> bool:
         time, event_id, *values = event

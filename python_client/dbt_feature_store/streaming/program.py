@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 
 from ..definitions import Table
 from ..expressions import Bound, Expression
-from ..stores import Layout
+from ..stores import Layout, Record
 from ..values import FLOAT, OTHER, TIMESTAMP, UNKNOWN, ColumnType, Kind, key_converter
 from .parsing import Event, Key, Parsed, RowFilter, WiderType, parser
 
@@ -44,7 +44,8 @@ class Program(ABC):
     result_types: dict[str, ColumnType]  # by served name
     # A state has `newest`, the time of its newest event, and `moment`, the time that `update()` answers for.
     new: Callable[..., Any]  # an unseen key's state
-    add: Callable[[Any, Event], bool]  # false for a retry
+    # Folds in an event, given with its columns. Gives the features and, unless it is a retry, its record.
+    take: Callable[[Any, Event, tuple[Any, ...]], tuple[Values, Record | None]]
     read: Callable[[Any, int], Values]  # at a time no earlier than the state's newest
 
     def __init__(self, table: Table, types: Mapping[str, ColumnType]) -> None:

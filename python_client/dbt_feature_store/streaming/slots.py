@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from operator import add
 
-from ..aggregations import Aggregation, Fold, Reads, Tally
+from ..aggregations import Aggregation, Fold, Reads, Tally, add
 from ..definitions import Aggregate, HistoryTable
 from ..expressions import Bound
 from ..values import FLOAT, INTEGER, ColumnType, Kind
@@ -34,7 +33,10 @@ class Counts(dict[object, int]):
 
 
 class Slot:
-    """`value`, `present` and `rank` are Python source over an event's `time`, `id` and inputs."""
+    """`value`, `present` and `rank` are Python source over an event's `time`, `id` and inputs.
+
+    `parts` are the variables that hold a fold's state. The first is None while the state is empty.
+    """
 
     def __init__(self, name: str, feature: Aggregate, table: HistoryTable, inputs: Mapping[str, Bound]):
         assert isinstance(feature.aggregation, Aggregation)
@@ -69,6 +71,9 @@ class Slot:
         self.rank = "time"
         if aggregation.reads is Reads.ROW and self.ties_by:
             self.rank = f"(time, {', '.join(f'sortable({tie})' for tie in self.ties_by)})"
+        width = 2 if aggregation.reads is Reads.ROW else self.state.parts if isinstance(self.state, Fold) else 0
+        self.parts = [name, *(f"{name}_{part}" for part in range(1, width))]
+        self.front_parts = [f"front_{part}" for part in self.parts]
 
     @property
     def present_id(self) -> str | None:
@@ -102,10 +107,15 @@ class Slot:
 
 @dataclass(eq=False)
 class Window:
+    number: int
     length: int | None
     folds: list[Slot] = field(default_factory=list)
     tallies: list[Slot] = field(default_factory=list)
     sizes: list[Slot] = field(default_factory=list)  # these add one per event, so they need no state
+
+    @property
+    def parts(self) -> list[str]:
+        return [part for slot in self.folds for part in slot.parts]
 
     def add(self, slot: Slot) -> None:
         is_size = self.length and slot.adds and slot.value == "1" and not slot.present

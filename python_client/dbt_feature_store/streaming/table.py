@@ -122,21 +122,16 @@ class LiveTable:
         if program is not self.program:
             self.adopt(program)
         state = self.states.get(key) or self.find(key)
-        is_first = state is None
-        if is_first:
+        if state is None:
             state = self.states[key] = program.new()
         try:
-            is_new = program.add(state, event)
-            moment = state.moment
-            values = program.read(state, moment)
+            taken = program.take(state, event, inputs)
         except BaseException:  # Ctrl-C, say
             self.states[key], self.is_torn = _Torn(), True
             raise
-        if previewed:
-            values |= previewed
-        if moment > self.moment:
-            self.moment = moment
-        return values, (is_first, moment, event[0], *inputs, *values.values()) if is_new else None
+        if state.moment > self.moment:
+            self.moment = state.moment
+        return amended(*taken, previewed) if previewed else taken
 
     def replay(self, row: Mapping[str, Any], is_first: bool = False) -> None:
         """Fold in a stored row, whose features nobody needs. A key's first row starts it afresh."""
@@ -219,6 +214,12 @@ class Rehearsal(LiveTable):
             return super().take(checked)
         self.adopt(checked[0])
         return {}, None
+
+
+def amended(values: Values, record: Record | None, more: Values) -> tuple[Values, Record | None]:
+    """With the values of users' functions in their places."""
+    values |= more
+    return values, record and (*record[: -len(values)], *values.values())
 
 
 def _merged(segments: Iterable[Segment]) -> list[Segment]:
