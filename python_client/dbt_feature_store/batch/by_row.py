@@ -50,7 +50,7 @@ def by_row(
     for own in steps.values():
         own.sort(key=lambda step: step.time)
         for step in own:
-            step.values, step.record = table.take((program, step.parsed, None))
+            step.values, step.record = table.take(program, step.parsed)
         advance(0 if needs_frame else len(own))
     if isinstance(program, HistoryProgram) and needs_frame:
         _call_functions(program, steps, earlier, checkpoints, advance)

@@ -81,7 +81,7 @@ class Uptake:
                     is_same_build = self._is_restart and one.build == self.marks[definition.source or ""]
                     is_wanted = is_same_build or arrival.time > self._newest[definition.name]
                 checked = table.check(arrival.row) if arrival and is_wanted else None
-                taken.append(checked is not None and table.take(checked)[1] is not None)
+                taken.append(checked is not None and table.take(*checked[1:])[1] is not None)
         except (KeyError, ValueError) as error:
             cause = f"it has no column {error}" if isinstance(error, KeyError) else error
             raise StoreError(

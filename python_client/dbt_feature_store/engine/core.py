@@ -19,8 +19,6 @@ from .journal import Journal
 from .registry import Registry
 from .roster import Feed, Roster, logger
 
-Takers = list[tuple[LiveTable, Checked]]
-
 
 class Core:
     def __init__(self, registry: Registry, clock: Clock, offline_path: Path | None) -> None:
@@ -95,13 +93,6 @@ class Core:
 
     # Writing
 
-    def check(self, feed: Feed, row: dict[str, Any]) -> Takers:
-        takers = feed.check(row)
-        for table, (_, (_, event, _), _) in takers:
-            if event[0] > self.clock.latest_allowed:
-                self.clock.refuse_future(event[0], table.definition.timestamp_column)
-        return takers
-
     def check_all(self, rows: Sequence[dict[str, Any]], source: str | None) -> None:
         """Raises what `update` would for any of the rows, once those before it have been taken."""
         feed = self.current().feed(source)
@@ -109,15 +100,15 @@ class Core:
         trial.warned = feed.warned
         for number, row in enumerate(rows):
             try:
-                for table, checked in self.check(trial, row):
-                    table.take(checked)
+                for table, program, parsed, previewed in trial.check(row, self.clock):
+                    table.take(program, parsed, previewed)
             except ValueError as error:
                 raise ValueError(f"row {number}: {error}") from None
 
     def update(self, row: dict[str, Any], source: str | None) -> dict[str, Values]:
         roster = self.current() if self.has_new_features else self.roster
         feed = roster.feeds.get(source) or roster.feed(source)
-        takers = self.check(feed, row)
+        takers = feed.check(row, self.clock)
         if not takers:
             return {}
         packed = self.inbox.pack(row, self.marks[feed.source]) if feed.source in self.marks else None
@@ -127,8 +118,8 @@ class Core:
             if writer is None:
                 self.writer()  # which may replace the tables
                 return self.update(row, source)
-            for table, checked in takers:
-                if not writer.ready or journal.declared.get(table.stream) is not checked[0]:
+            for table, program, _, _ in takers:
+                if not writer.ready or journal.declared.get(table.stream) is not program:
                     self._prepare(journal, writer, takers)
                     break
         elif self._is_closed:
@@ -137,25 +128,25 @@ class Core:
         # From here on nothing may fail.
         answers: dict[str, Values] = {}
         records: list[tuple[str, Record]] = []
-        for table, checked in takers:
-            answers[table.definition.entity], record = table.take(checked)
+        for table, program, parsed, previewed in takers:
+            answers[table.entity], record = table.take(program, parsed, previewed)
             if record:
                 records.append((table.stream, record))
             if table.moment > roster.moment:
                 roster.moment = table.moment
-        if records and packed and feed.source:
+        if packed and records and feed.source:
             if writer:
-                _, (_, (_, event, _), _) = takers[0]
+                _, _, (_, event, _), _ = takers[0]
                 records.append((feed.stream, self.inbox.record(packed, event[0])))
             else:
                 self.inbox.remember(feed.source, packed)
-        if records and writer:
+        if writer and records:
             writer.append(records)
         if roster.has_shared_entities:
             answers |= roster.answer_together(takers)
         return answers
 
-    def _prepare(self, journal: Journal, writer: Writer, takers: Takers) -> None:
+    def _prepare(self, journal: Journal, writer: Writer, takers: list[Checked]) -> None:
         for source in self.marks:
             writer.declare(self.inbox.stream(source), LAYOUT)
         journal.prepare(writer, self.roster.tables, takers)

@@ -41,14 +41,12 @@ class Journal:
         """Whether another engine wrote between this one's restoring and its taking the lock."""
         return any(writer.end(stream) != progress.end for stream, progress in self._progress.items())
 
-    def prepare(
-        self, writer: Writer, tables: Sequence[LiveTable], takers: Iterable[tuple[LiveTable, Checked]]
-    ) -> None:
+    def prepare(self, writer: Writer, tables: Sequence[LiveTable], takers: Iterable[Checked]) -> None:
         """Do all that storing the next event needs and that can fail."""
         if writer.full:
             writer.flush()
         self.save(writer, tables)
-        for table, (program, _, _) in takers:
+        for table, program, _, _ in takers:
             self.begin(writer, table)
             writer.declare(table.stream, program.layout)
             self.declared[table.stream] = program

@@ -8,6 +8,7 @@ from ..definitions import Feature
 from ..streaming import NEVER, Checked, LiveTable
 from ..streaming.program import Values
 from ..values import from_micros
+from .clock import Clock
 from .inbox import Inbox
 
 logger = logging.getLogger("dbt_feature_store")
@@ -22,17 +23,22 @@ class Feed:
         self.stream = Inbox.stream(source or "")
         self.warned: set[str] = set()
 
-    def check(self, row: dict[str, Any]) -> list[tuple[LiveTable, Checked]]:
+    def check(self, row: dict[str, Any], clock: Clock, matched: list[LiveTable] | None = None) -> list[Checked]:
         """The tables that will take the row. Raises ValueError, having changed nothing, if one cannot."""
         takers = []
         try:
-            for table in self.tables:
+            for table in self.tables if matched is None else matched:
                 if checked := table.check(row):
-                    takers.append((table, checked))
+                    takers.append(checked)
+                    time = checked[2][1][0]
+                    if time > clock.latest_allowed:
+                        clock.refuse_future(time, table.definition.timestamp_column)
         except KeyError:
+            if matched is not None:
+                raise
             tables, spellings = self.match(row, "row")
             row = row | {name: row[spelling] for name, spelling in spellings.items()}
-            return [(table, checked) for table in tables if (checked := table.check(row))]
+            return self.check(row, clock, tables)
         return takers
 
     def match(self, names: Collection[Any], what: str) -> tuple[list[LiveTable], dict[str, Any]]:
@@ -141,10 +147,10 @@ class Roster:
         self.moment = max((table.moment for table in self.tables), default=NEVER)
         self.has_shared_entities = len(self.subjects) < len(self.tables)
 
-    def answer_together(self, takers: Iterable[tuple[LiveTable, Checked]]) -> dict[str, Values]:
+    def answer_together(self, takers: Iterable[Checked]) -> dict[str, Values]:
         """For entities with several tables: all their features, at the key's newest event in any."""
         answers = {}
-        for table, (_, (_, _, inputs), _) in takers:
+        for table, _, (_, _, inputs), _ in takers:
             subject = self.subjects[table.definition.entity]
             if len(subject.tables) > 1 and subject.name not in answers:
                 answers[subject.name] = subject.read(dict(zip(table.definition.keys, inputs)), NEVER, None)  # noqa: B905

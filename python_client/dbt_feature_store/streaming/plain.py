@@ -8,10 +8,9 @@ from time import time_ns
 from typing import Any, NamedTuple
 
 from ..definitions import PlainTable
-from ..stores import Record
 from ..values import INTEGER, OTHER, ColumnType, to_micros
 from .parsing import Event
-from .program import NEVER, Cells, Program, Values, sortable
+from .program import NEVER, Cells, Program, Taken, Values, sortable
 from .retries import SeenIds
 from .segments import CREATED, IDS, MOMENT, NEWEST, TIMES, input_column
 
@@ -44,7 +43,7 @@ class PlainProgram(Program):
         self._is_mutable = OTHER in self.result_types.values()
         self.new, self.take, self.read = _State, self._take, self._read
 
-    def _take(self, state: _State, event: Event, columns: tuple[Any, ...]) -> tuple[Values, Record | None]:
+    def _take(self, state: _State, event: Event, columns: tuple[Any, ...]) -> Taken:
         is_first = state.newest == NEVER
         is_new = self._add(state, event)
         values = self._read(state, state.moment)

@@ -15,6 +15,7 @@ WHOLE_ROW = "__f__row"
 PARTIAL_ROW = "__f__partial"  # is in a whole row that was rebuilt from the few columns that had been stored
 
 Values = dict[str, Any]
+Taken = tuple[Values, Record | None]  # a key's features, and the event's record unless it was a retry
 
 
 class Cells(Protocol):
@@ -44,8 +45,7 @@ class Program(ABC):
     result_types: dict[str, ColumnType]  # by served name
     # A state has `newest`, the time of its newest event, and `moment`, the time that `update()` answers for.
     new: Callable[..., Any]  # an unseen key's state
-    # Folds in an event, given with its columns. Gives the features and, unless it is a retry, its record.
-    take: Callable[[Any, Event, tuple[Any, ...]], tuple[Values, Record | None]]
+    take: Callable[[Any, Event, tuple[Any, ...]], Taken]  # folds in an event, given with its columns
     read: Callable[[Any, int], Values]  # at a time no earlier than the state's newest
 
     def __init__(self, table: Table, types: Mapping[str, ColumnType]) -> None:

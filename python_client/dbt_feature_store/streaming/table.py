@@ -12,15 +12,15 @@ from ..errors import FeatureStoreError
 from ..stores import Record
 from ..values import UNKNOWN, ColumnType
 from .history import HistoryProgram
-from .parsing import Event, Key, Parsed, WiderType
+from .parsing import Key, Parsed, WiderType
 from .plain import PlainProgram
-from .program import NEVER, Program, Values
+from .program import NEVER, Program, Taken, Values
 from .segments import Segment
 
 _MOST_SEGMENTS = 8
 
-# A row that a table will take without fail: by which program, as what, and its users' functions' values.
-Checked = tuple[Program, Parsed, Values | None]
+# A row that a table will take without fail: the table, by which program, as what, and its functions' values.
+Checked = tuple["LiveTable", Program, Parsed, Values | None]
 
 
 class _Torn:
@@ -43,6 +43,7 @@ class LiveTable:
         self.moment = NEVER  # the newest of any key
         self.is_torn = False
         self.stream = ""  # where its records go
+        self.entity = program.table.entity
         self._needs_frame = program.table.needs_frame
 
     @staticmethod
@@ -114,18 +115,18 @@ class LiveTable:
             program, parsed = program.learn(row)
         if parsed is None:
             return None
-        return program, parsed, self._preview(program, parsed[0], parsed[1]) if self._needs_frame else None
+        return self, program, parsed, self._preview(program, parsed) if self._needs_frame else None
 
-    def take(self, checked: Checked) -> tuple[Values, Record | None]:
+    def take(self, program: Program, parsed: Parsed, previewed: Values | None = None) -> Taken:
         """Fold in a row. Gives the key's features, and the record to store unless it was a retry."""
-        program, (key, event, inputs), previewed = checked
+        key, event, columns = parsed
         if program is not self.program:
             self.adopt(program)
         state = self.states.get(key) or self.find(key)
         if state is None:
             state = self.states[key] = program.new()
         try:
-            taken = program.take(state, event, inputs)
+            taken = program.take(state, event, columns)
         except BaseException:  # Ctrl-C, say
             self.states[key], self.is_torn = _Torn(), True
             raise
@@ -140,10 +141,11 @@ class LiveTable:
             self.adopt(program)
             if is_first:
                 self.states[parsed[0]] = program.new()
-            self.take((program, parsed, None))
+            self.take(program, parsed)
 
-    def _preview(self, program: Program, key: Key, event: Event) -> Values:
+    def _preview(self, program: Program, parsed: Parsed) -> Values:
         assert isinstance(program, HistoryProgram)
+        key, event, _ = parsed
         table = self if program is self.program else self.copy_of([key], program)
         state = table.find(key) or program.new()
         events = list(state.events)
@@ -209,14 +211,14 @@ class Rehearsal(LiveTable):
             self.states[key] = state
         return state
 
-    def take(self, checked: Checked) -> tuple[Values, Record | None]:
+    def take(self, program: Program, parsed: Parsed, previewed: Values | None = None) -> Taken:
         if self._needs_frame:  # only a user's function can fail because of a key's earlier events
-            return super().take(checked)
-        self.adopt(checked[0])
+            return super().take(program, parsed, previewed)
+        self.adopt(program)
         return {}, None
 
 
-def amended(values: Values, record: Record | None, more: Values) -> tuple[Values, Record | None]:
+def amended(values: Values, record: Record | None, more: Values) -> Taken:
     """With the values of users' functions in their places."""
     values |= more
     return values, record and (*record[: -len(values)], *values.values())
