@@ -71,7 +71,8 @@ def _run(
             return Slider(earlier.before_lifetime(slot, events)).slide(slot)
         return shared.slide(slot)
 
-    slots, slid = list(dict.fromkeys(program.slots.values())), {}
+    # Tallies take longest, so they start first.
+    slots, slid = sorted(dict.fromkeys(program.slots.values()), key=lambda slot: slot.folds), {}
     with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(shared.window_starts, {slot.feature.window for slot in slots}))
         tail = pool.submit(_tail, program, events, windowed, earlier)

@@ -54,7 +54,7 @@ def compute_table(table: LiveTable, frame: Frame, checkpoints: Checkpoints) -> I
         alone = _alone(table.program, frame, checkpoints, bar.update)
         grouping = alone.grouping
         parts: list[tuple[Outcome, Flags | None]] = [(alone, None)]
-        newest = np.array([] if table.is_empty else list(map(table.newest_of, alone.keys())), np.int64)
+        newest = table.newest_of([] if table.is_empty else alone.keys())
         if (is_known := newest > NEVER).any():
             parts = [(alone, ~is_known)]
             newer = grouping.by_row(is_known) & (grouping.times > grouping.by_row(newest))

@@ -20,7 +20,11 @@ from .. import aggregations
 from ..aggregations import AGGREGATIONS, Fold, Tally
 
 Integers = NDArray[np.int64]
+Rows = NDArray[np.uint32]  # narrow, since the loops wait on memory
 Flags = NDArray[np.bool_]
+
+_index = np.uint32  # Numba checks a signed index for wrapping around, which costs a fifth of a loop's time
+_STRIDE = 4  # events that are tested at once for expiry; a branch on each would be mispredicted
 
 # Numba's cache only notices changes to this file.
 _AGGREGATIONS_VERSION = sha256(Path(aggregations.__file__).read_bytes()).hexdigest()[:8]
@@ -67,16 +71,26 @@ def group(codes: Integers, size: int) -> tuple[Integers, Integers]:
 
 
 @_compiled
-def window_starts(bounds: Integers, times: Integers, length: int) -> Integers:
+def window_starts(bounds: Integers, times: Integers, length: int) -> Rows:
     """For each row, the first row of its window."""
-    starts = np.empty(len(times), np.int64)
+    starts = np.empty(len(times), np.uint32)
     for key in range(len(bounds) - 1):
         start = bounds[key]
         for row in range(start, bounds[key + 1]):
-            while times[start] < times[row] - length:
-                start += 1
+            edge, expired = times[row] - length, _STRIDE
+            while expired == _STRIDE:
+                expired = 0
+                for ahead in range(_STRIDE):
+                    expired += times[_index(min(start + ahead, row))] < edge
+                start += expired
             starts[row] = start
     return starts
+
+
+@_compiled
+def window_sizes(starts: Rows, rows: Rows, out: Integers) -> None:
+    for row in range(len(rows)):
+        out[rows[row]] = row + 1 - starts[row]
 
 
 @_compiled
@@ -117,13 +131,13 @@ def fold_kernel(name: str, dtype: str) -> Callable[..., Any]:
 
     def slide(
         bounds: Integers,
-        starts: Integers,
+        starts: Rows,
         times: Integers,
         values: NDArray[Any],
         ranks: Integers,
         present: Flags,
         states: NDArray[np.float64],
-        rows: Integers,
+        rows: Rows,
         out: NDArray[Any],
         empty: Any,
         longest: int,
@@ -131,28 +145,33 @@ def fold_kernel(name: str, dtype: str) -> Callable[..., Any]:
         """The two stacks of streaming/history.py.jinja. Returns each key's last back."""
         back = behind = lift(values[0], ranks[0])
         front, totals = [back] * longest, [back] * (len(bounds) - 1)
+        first_state = len(out) - len(states)
         for key in range(len(bounds) - 1):
             split = bounds[key]  # the back's first row
             front_end = split  # past the front's last present row
             has_back = False
-            for row in range(split, bounds[key + 1]):
-                start = starts[row]
+            for number in range(split, bounds[key + 1]):
+                row = _index(number)
+                start = np.int64(starts[row])
                 if start > split:
                     split, front_end, has_back = row + 1, start, False
-                    for earlier in range(row, start - 1, -1):
+                    for depth in range(split - start):
+                        earlier = _index(row - depth)
                         if present[earlier]:
                             lifted = lift(values[earlier], ranks[earlier])
-                            behind = merge(lifted, behind) if front_end > start else lifted
-                            front_end = max(front_end, earlier + 1)
-                        front[row - earlier] = behind
+                            if front_end > start:
+                                behind = merge(lifted, behind)
+                            else:
+                                behind, front_end = lifted, earlier + 1
+                        front[_index(depth)] = behind
                 elif present[row]:
                     lifted = lift(values[row], ranks[row])
-                    if has_parts and rows[row] >= len(out) - len(states):  # it stands for earlier events
-                        lifted = to_fixed_tuple(states[rows[row] - len(out)], parts)
+                    if has_parts and rows[row] >= first_state:  # it stands for earlier events
+                        lifted = to_fixed_tuple(states[rows[row] - first_state], parts)
                     back = merge(back, lifted) if has_back else lifted
                     has_back = True
                 if start < front_end:
-                    state = front[split - 1 - start]
+                    state = front[_index(split - 1 - start)]
                     out[rows[row]] = finish(merge(state, back) if has_back else state, times[row])
                 else:
                     out[rows[row]] = finish(back, times[row]) if has_back else empty
@@ -170,11 +189,11 @@ def tally_kernel(name: str) -> Callable[..., Any]:
 
     def count(
         bounds: Integers,
-        starts: Integers,
+        starts: Rows,
         codes: Integers,
         weights: Integers,
         counts: Integers,
-        rows: Integers,
+        rows: Rows,
         out: Integers,
         empty: int,
         totals: Integers,

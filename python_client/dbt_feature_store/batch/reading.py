@@ -1,6 +1,7 @@
 """Reads a frame's columns as one table's events."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -73,9 +74,11 @@ def read_events(program: Program, columns: dict[str, pa.Array], times: pa.Array)
     def of_usable(array: pa.Array) -> pa.Array:
         return array if usable is None else array.take(usable)
 
-    grouping = _order(list(map(of_usable, keys)), of_usable(times).to_numpy())
     visible = {name: of_usable(array) for name, array in columns.items()}
-    inputs = _evaluate(program, visible | {table.timestamp_column: of_usable(times).view(TIMESTAMP.arrow)})
+    with ThreadPoolExecutor(1) as pool:
+        ordering = pool.submit(_order, [visible[key] for key in table.keys], of_usable(times).to_numpy())
+        visible[table.timestamp_column] = of_usable(times).view(TIMESTAMP.arrow)
+        inputs, grouping = _evaluate(program, visible), ordering.result()
     if usable is not None:
         grouping = grouping._replace(rows=usable[grouping.rows])
         back = spread(np.arange(len(usable)), usable, len(times))
@@ -101,7 +104,7 @@ def _order(keys: list[pa.Array], times: Positions) -> Grouping:
         part, values = codes_of(key, ordered=True)
         codes, distinct = codes_of(pa.array(codes * len(values) + part), ordered=True)
     rows, bounds = kernels.group(codes, len(distinct))
-    sorted_times = times[rows]
+    sorted_times = times.take(rows)
     backwards = sorted_times[1:] < sorted_times[:-1]
     backwards[bounds[1:-1] - 1] = False
     if backwards.any():

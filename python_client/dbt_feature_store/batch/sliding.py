@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,18 +37,26 @@ class TooWide(Exception):
 
 class Slider:
     def __init__(self, events: Events) -> None:
+        if len(events) >= 2**32:
+            raise ValueError("compute() takes fewer than 2**32 rows at once; give it the frame in parts")
         self._events = events
         self._rows, self._bounds, self._times = events.grouping
         self._longest = int(np.diff(self._bounds).max())
-        # Threads may make an entry twice, which does no harm.
+        self._places = self._rows.astype(np.uint32)
+        self._making: dict[tuple[str, object], Lock] = {}
         self._shared: dict[tuple[str, object], Any] = {}
 
     def slide(self, slot: Slot) -> Slid:
+        if slot.is_size:
+            sizes = np.zeros(len(self._events), np.int64)
+            kernels.window_sizes(self.window_starts(slot.feature.window), self._places, sizes)
+            return Slid(sizes, [])
         return self._fold(slot) if isinstance(slot.state, Fold) else self._tally(slot)
 
     def window_starts(self, window: int | None) -> Any:
         if window is None:
-            return self._once("starts", None, partial(self._events.grouping.by_row, self._bounds[:-1]))
+            firsts = self._bounds[:-1].astype(np.uint32)
+            return self._once("starts", None, partial(self._events.grouping.by_row, firsts))
         return self._once("starts", window, partial(kernels.window_starts, self._bounds, self._times, window))
 
     def _fold(self, slot: Slot) -> Slid:
@@ -60,7 +69,7 @@ class Slider:
         totals = kernels.fold_kernel(slot.aggregation.name, operand.values.dtype.name)(
             *(self._bounds, self.window_starts(slot.feature.window), self._times),
             *(operand.values, self._ranks(slot), present, events.states),
-            *(self._rows, out, out.dtype.type(empty), self._longest if slot.feature.window else 0),
+            *(self._places, out, out.dtype.type(empty), self._longest if slot.feature.window else 0),
         )
         if slot.scale is not None:
             kernels.round_decimal_sums(out, slot.scale)
@@ -88,7 +97,7 @@ class Slider:
             *(self._bounds, self.window_starts(slot.feature.window), codes, self._weights),
             *(
                 np.zeros(len(values), np.int64),
-                self._rows,
+                self._places,
                 out,
                 -1 if slot.empty is None else slot.empty,
                 totals,
@@ -110,7 +119,8 @@ class Slider:
         if reads in (Reads.ONE, Reads.TIME):
             return _Operand(self._weights if reads is Reads.ONE else self._times)
         array = self._input(slot)
-        if reads is Reads.ROW:
+        # A lifetime state names its event, so it needs the row.
+        if reads is Reads.ROW and not (slot.feature.window and array.type == pa.float64()):
             return _Operand(self._rows, partial(_taken, array), -1)
         if array.type == pa.float64():
             return _Operand(self._numbers(slot))
@@ -161,18 +171,20 @@ class Slider:
         return self._once("present", id, lambda: is_present(inputs[id])[self._rows])
 
     def _numbers(self, slot: Slot) -> Any:
-        """The slot's input in the events' order, with 0 for null."""
+        """The slot's input in the events' order, with NaN for a null float and 0 for any other null."""
 
         def gather() -> Any:
             array = self._input(slot)
-            array = array if array.type == pa.float64() else array.cast(pa.int64())
-            return (array.fill_null(0) if array.null_count else array).to_numpy()[self._rows]
+            if array.type != pa.float64():
+                array = array.cast(pa.int64()).fill_null(0)
+            return array.to_numpy(zero_copy_only=False).take(self._rows)
 
         return self._once("numbers", slot.feature.value_id, gather)
 
     def _once(self, kind: str, key: object, make: Callable[[], Any]) -> Any:
-        if (kind, key) not in self._shared:
-            self._shared[kind, key] = make()
+        with self._making.setdefault((kind, key), Lock()):
+            if (kind, key) not in self._shared:
+                self._shared[kind, key] = make()
         return self._shared[kind, key]
 
 

@@ -1,9 +1,10 @@
 """Turns a template into functions made for one table, which spares each event the loops over definitions."""
 
 import linecache
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import jinja2
@@ -19,11 +20,16 @@ class Namespace(dict[str, Any]):
 
     def run(self, template: str, **context: object) -> dict[str, Any]:
         source = _template(template).render(constant=self.constant, **context)
-        filename = f"<{template} {sha256(source.encode()).hexdigest()[:8]}>"
-        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)  # for tracebacks
         scope = dict(self)
-        exec(compile(source, filename, "exec"), scope)
+        exec(_compiled(template, source), scope)
         return scope
+
+
+@lru_cache(64)
+def _compiled(template: str, source: str) -> CodeType:
+    filename = f"<{template} {sha256(source.encode()).hexdigest()[:8]}>"
+    linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)  # for tracebacks
+    return compile(source, filename, "exec")
 
 
 @cache

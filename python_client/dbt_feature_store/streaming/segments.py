@@ -4,13 +4,14 @@ The columns are those of docs/latest-models.md. A key's state becomes Python obj
 """
 
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
-from functools import cached_property, partial
-from itertools import chain
+from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ..stores.codec import decode, decoder, encode
 from ..values import ColumnType, Kind
@@ -50,10 +51,6 @@ class Segment:
         self._rows: dict[Key, int] | None = None
         self._readers: dict[str, tuple[Kind, Callable[[int], Any]]] = {}
 
-    @cached_property
-    def newest(self) -> list[int]:
-        return self.table[NEWEST].to_pylist()  # type: ignore[no-any-return]
-
     @property
     def moment(self) -> int:
         column = self.table[MOMENT if MOMENT in self.table.column_names else NEWEST]
@@ -71,6 +68,10 @@ class Segment:
             keys = parts[0] if len(parts) == 1 else zip(*parts, strict=True)
             self._rows = dict(zip(keys, range(len(self.table)), strict=True))
         return self._rows
+
+    def rows_of(self, keys: Sequence[Key], program: Program) -> NDArray[np.int64]:
+        """-1 for a key that is not here."""
+        return np.fromiter(map(self.rows(program).get, keys, repeat(-1)), np.int64, len(keys))
 
     def without(self, keys: Container[Key], program: Program) -> "Segment":
         rows = self.rows(program)

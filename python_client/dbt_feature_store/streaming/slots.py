@@ -67,6 +67,8 @@ class Slot:
         self.present = variables.get(self.present_id or "")
         is_summed_boolean = aggregation.reads is Reads.NUMBER and self.value_type.kind is Kind.BOOLEAN
         self.value = f"+{value}" if is_summed_boolean else value
+        # It adds one for each event of a window, so it needs no state.
+        self.is_size = bool(feature.window) and self.adds and value == "1" and not self.present
         self.ties_by = [tie for tie, used in (("id", table.event_id_column), (value, table.in_dbt)) if used]
         self.rank = "time"
         if aggregation.reads is Reads.ROW and self.ties_by:
@@ -111,12 +113,11 @@ class Window:
     length: int | None
     folds: list[Slot] = field(default_factory=list)
     tallies: list[Slot] = field(default_factory=list)
-    sizes: list[Slot] = field(default_factory=list)  # these add one per event, so they need no state
+    sizes: list[Slot] = field(default_factory=list)
 
     @property
     def parts(self) -> list[str]:
         return [part for slot in self.folds for part in slot.parts]
 
     def add(self, slot: Slot) -> None:
-        is_size = self.length and slot.adds and slot.value == "1" and not slot.present
-        (self.sizes if is_size else self.folds if slot.folds else self.tallies).append(slot)
+        (self.sizes if slot.is_size else self.folds if slot.folds else self.tallies).append(slot)

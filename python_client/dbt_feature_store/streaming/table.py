@@ -3,9 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from itertools import compress, count
 from typing import Any, NoReturn
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ..definitions import HistoryTable, PlainTable, Table
 from ..errors import FeatureStoreError
@@ -15,7 +18,7 @@ from .history import HistoryProgram
 from .parsing import Key, Parsed, WiderType
 from .plain import PlainProgram
 from .program import NEVER, Program, Taken, Values
-from .segments import Segment
+from .segments import NEWEST, Segment
 
 _MOST_SEGMENTS = 8
 
@@ -78,25 +81,31 @@ class LiveTable:
                     break
         return state
 
-    def newest_of(self, key: Key) -> int:
-        """The time of the key's newest event, without building its state."""
-        if key in self.states:
-            return int(self.states[key].newest)
-        for segment in reversed(self.segments):
-            if (row := segment.rows(self.program).get(key)) is not None:
-                return segment.newest[row]
-        return NEVER
+    def newest_of(self, keys: Sequence[Key]) -> NDArray[np.int64]:
+        """The time of each key's newest event, without building its state."""
+        newest = np.full(len(keys), NEVER)
+        for segment in self.segments:
+            rows = segment.rows_of(keys, self.program)
+            newest[rows >= 0] = segment.table[NEWEST].to_numpy()[rows[rows >= 0]]
+        for place in self._live_places(keys):
+            newest[place] = self.states[keys[place]].newest
+        return newest
 
-    def states_of(self, keys: Sequence[Key]) -> Iterator[tuple[list[int], pa.Table]]:
+    def _live_places(self, keys: Sequence[Key]) -> list[int]:
+        return list(compress(count(), map(self.states.__contains__, keys)))
+
+    def states_of(self, keys: Sequence[Key]) -> Iterator[tuple[NDArray[np.int64], pa.Table]]:
         """These known keys' states as tables, each with its rows' places among the keys."""
         assert isinstance(self.program, HistoryProgram)
-        left = {key: place for place, key in enumerate(keys)}
-        if live := {key: self.states[key] for key in left.keys() & self.states.keys()}:
-            yield [left.pop(key) for key in live], self.program.freeze(live)
+        is_left = np.ones(len(keys), bool)
+        if live := self._live_places(keys):
+            is_left[live] = False
+            yield np.array(live), self.program.freeze({keys[at]: self.states[keys[at]] for at in live})
         for segment in reversed(self.segments):
-            rows = segment.rows(self.program)
-            if found := [key for key in left if key in rows]:
-                yield [left.pop(key) for key in found], segment.table.take([rows[key] for key in found])
+            rows = segment.rows_of(keys, self.program)
+            if len(found := np.flatnonzero(is_left & (rows >= 0))):
+                is_left[found] = False
+                yield found, segment.table.take(rows[found])
 
     def read(self, state: Any, now: int) -> Values:
         program = self.program
