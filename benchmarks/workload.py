@@ -14,6 +14,7 @@ SHAPES = ("sparse", "skewed", "hot")
 START = datetime(2020, 1, 1)
 HOUR = 3_600_000_000
 SPAN = 90 * 24 * HOUR
+LOOKUPS = 10_000
 PURCHASE = "event_type = 'purchase'"
 
 
@@ -56,6 +57,10 @@ PLAIN_COLUMNS = tuple(f"value_{n}" for n in range(len(FEATURES)))
 
 def without(*aggregations: str) -> tuple[Spec, ...]:
     return tuple(spec for spec in FEATURES if spec.aggregation not in aggregations)
+
+
+def in_rounds(keys: list) -> list:
+    return keys * (LOOKUPS // len(keys))
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,7 @@ class Workload:
         keys = events.group_by(self.keys, use_threads=False).aggregate([])
         pq.write_table(events, self.path("events"))
         pq.write_table(labels.append_column("label_id", [np.arange(len(labels))]), self.path("labels"))
-        pq.write_table(keys.take(random.permutation(len(keys))[:10_000]), self.path("keys"))
+        pq.write_table(keys.take(random.permutation(len(keys))[:LOOKUPS]), self.path("keys"))
         if self.twist == "plain":
             values = {name: events["price"].to_numpy() + n for n, name in enumerate(PLAIN_COLUMNS)}
             own = {name: events[name] for name in [*self.keys, "ts"]}

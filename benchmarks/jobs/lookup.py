@@ -1,4 +1,5 @@
 """One `get_online_features` call for 14 features, against Feast on SQLite, over up to 10,000 keys.
+Fewer keys are asked for in rounds, so that the first calls' cold caches weigh the same on every shape.
 Both are warm: our engine has answered for each key before, and no event arrives in between.
 Ours evaluates windows on the event clock; Feast returns stored values. `serving` times first lookups.
 """
@@ -9,7 +10,7 @@ from .. import ours
 from ..contest import Contest, Entry
 from ..peers import feast_store
 from ..stopwatch import Stopwatch
-from ..workload import Workload
+from ..workload import Workload, in_rounds
 
 
 def loaded(data: Workload, offline_path: str | None = None):
@@ -20,12 +21,13 @@ def loaded(data: Workload, offline_path: str | None = None):
 
 def lookups(data: Workload, watch: Stopwatch, warm: bool = True) -> pa.Table:
     engine, users = loaded(data), data.read("keys")["user_id"].to_pylist()
+    asked = in_rounds(users) if warm else users
     if warm:
         ours.served(data, engine)
     for _ in watch.repeats() if warm else [0]:
-        with watch.timing(len(users)):
-            found = [engine.get_online_features("user", user_id=user) for user in users]
-    return pa.Table.from_pylist(found).append_column("user_id", [users])
+        with watch.timing(len(asked)):
+            found = [engine.get_online_features("user", user_id=user) for user in asked]
+    return pa.Table.from_pylist(found[: len(users)]).append_column("user_id", [users])
 
 
 def contests():

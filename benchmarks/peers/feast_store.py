@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..stopwatch import Stopwatch
-from ..workload import PLAIN_COLUMNS, START, Workload
+from ..workload import PLAIN_COLUMNS, START, Workload, in_rounds
 from . import sql
 
 ENVIRONMENT = ".venv-feast"
@@ -49,9 +49,10 @@ def lookups(data: Workload, watch: Stopwatch) -> pa.Table:
     store.write_to_online_store("features", values.to_pandas())
     keys = data.read("keys").to_pylist()
     store.get_online_features(features, keys[:1])
+    asked = in_rounds(keys)
     found = watch.best_of(
-        lambda: [store.get_online_features(features, [k]).to_dict() for k in keys], len(keys)
-    )
+        lambda: [store.get_online_features(features, [k]).to_dict() for k in asked], len(asked)
+    )[: len(keys)]
     return pa.Table.from_pylist([{name: value for name, [value] in row.items()} for row in found])
 
 

@@ -161,7 +161,7 @@ class HistoryTable(Table):
         names = dict.fromkeys((*super().columns, *checked))
         return tuple(name for name in names if name != self.timestamp_column)
 
-    @property
+    @cached_property
     def reach(self) -> int:
         """How far behind a key's newest event its events are kept."""
         if any(feature.needs_frame and feature.window is None for feature in self.aggregates):
