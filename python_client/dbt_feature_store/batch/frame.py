@@ -70,9 +70,14 @@ class Frame:
     def assign(self, columns: Mapping[str, Column]) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.PerformanceWarning)  # in place, there is no other way
+            data, present = self.data, set(self.data.columns)
             for name, column in columns.items():
                 values = _for_pandas(column)
-                self.data[name] = pd.Series(values, index=self.data.index, dtype=values.dtype, copy=False)
+                series = pd.Series(values, index=data.index, dtype=values.dtype, copy=False)
+                if name in present:
+                    data[name] = series
+                else:  # without a search for the name, which pandas would index anew for each column
+                    data.insert(data.shape[1], name, series, data.flags.allows_duplicate_labels)
 
     def with_columns(self, columns: Mapping[str, Column]) -> Any:
         if self.is_pandas:

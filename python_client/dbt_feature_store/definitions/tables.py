@@ -133,6 +133,9 @@ class Table:
         """What an event's time is floored to. A warehouse's DATE column will hold only its day."""
         return DAY if self.types.get(self.timestamp_column) == DATE else 1
 
+    def floored(self, time: int) -> int:
+        return time - time % self.tick
+
     @property
     def id_memory(self) -> int:
         return max(self.widest, DAY)

@@ -106,14 +106,16 @@ def _arrival(table: LiveTable, one: Received) -> _Arrival | None:
     if definition.name in one.held_by or (key := program.key(dict.fromkeys(definition.keys) | row)) is None:
         return None
     event_id = key_converter(program.id_type)(row.get(definition.event_id_column or ""))
-    time = to_micros(row[definition.timestamp_column])
-    return _Arrival(row, key if definition.keys[1:] else (key,), time - time % definition.tick, event_id)
+    time = definition.floored(to_micros(row[definition.timestamp_column]))
+    return _Arrival(row, key if definition.keys[1:] else (key,), time, event_id)
 
 
 def hydrated(built: BuiltTable) -> LiveTable:
     table = LiveTable.of(built.definition, built.definition.types)
     table.stream = Store.stream_name("history", built.definition.name) + ".dbt"
     segment = Segment(built.state, from_warehouse=True)
-    segment.rows(table.program)  # now, and not during the first lookup
+    # The keys are indexed and the code is made now, and not during the first lookup.
+    segment.rows(table.program)
+    table.program.new()
     table.load(segment)
     return table

@@ -23,7 +23,9 @@ class Feed:
         self.stream = Inbox.stream(source or "")
         self.warned: set[str] = set()
 
-    def check(self, row: dict[str, Any], clock: Clock, matched: list[LiveTable] | None = None) -> list[Checked]:
+    def check(
+        self, row: dict[str, Any], clock: Clock, matched: list[LiveTable] | None = None
+    ) -> list[Checked]:
         """The tables that will take the row. Raises ValueError, having changed nothing, if one cannot."""
         takers = []
         try:

@@ -46,8 +46,8 @@ def read_events(served: ServedTable, keys: Sequence[Key], until: int) -> list[li
 
 def typed(table: Table, row: Mapping[str, Any]) -> Row:
     """The columns that the table reads, converted as the engine would, with the timestamp first."""
-    time = to_micros(row[table.timestamp_column])
-    return {table.timestamp_column: from_micros(time - time % table.tick)} | {
+    time = table.floored(to_micros(row[table.timestamp_column]))
+    return {table.timestamp_column: from_micros(time)} | {
         name: (key_converter if name in table.identifiers else converter)(table.types[name])(row[name])
         for name in table.columns
     }

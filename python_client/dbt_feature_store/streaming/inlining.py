@@ -41,7 +41,7 @@ def _body(
 def _pattern(function: Callable[..., Any], widths: tuple[int, ...]) -> tuple[list[str], list[str], set[str]]:
     """The assignments and the result's parts as format strings, and the globals that those name."""
     [definition] = ast.parse(inspect.getsource(function)).body
-    assert isinstance(definition, ast.FunctionDef)
+    assert isinstance(definition, ast.FunctionDef) and definition.name == function.__name__
     blanks = _Blanks(function, widths)
     *steps, last = map(blanks.visit, definition.body[bool(ast.get_docstring(definition)) :])
     assert all(isinstance(step, ast.Assign) for step in steps) and isinstance(last, ast.Return) and last.value
@@ -69,4 +69,4 @@ class _Blanks(ast.NodeTransformer):
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
         is_part = isinstance(node.value, ast.Tuple)
-        return node.value.elts[ast.literal_eval(node.slice)] if is_part else node  # type: ignore[attr-defined,no-any-return]
+        return node.value.elts[ast.literal_eval(node.slice)] if is_part else node  # type: ignore[attr-defined]

@@ -76,7 +76,7 @@ def parser(
     row_filters: Mapping[str, RowFilter],
 ) -> Callable[[Mapping[str, Any]], Parsed | None]:
     """A function of a row, which gives None for a null key, and raises KeyError for a missing column."""
-    names = Namespace(to_micros=to_micros, from_micros=from_micros, refused=refused)
+    names = Namespace(to_micros=to_micros, from_micros=from_micros, floored=table.floored, refused=refused)
     columns = []
     for number, name in enumerate(table.columns):
         exact_type = _unchecked_class(types[name], name in table.identifiers)

@@ -73,7 +73,9 @@ class Slot:
         self.rank = "time"
         if aggregation.reads is Reads.ROW and self.ties_by:
             self.rank = f"(time, {', '.join(f'sortable({tie})' for tie in self.ties_by)})"
-        width = 2 if aggregation.reads is Reads.ROW else self.state.parts if isinstance(self.state, Fold) else 0
+        width = (
+            2 if aggregation.reads is Reads.ROW else self.state.parts if isinstance(self.state, Fold) else 0
+        )
         self.parts = [name, *(f"{name}_{part}" for part in range(1, width))]
         self.front_parts = [f"front_{part}" for part in self.parts]
 
