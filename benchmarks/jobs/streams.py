@@ -3,6 +3,7 @@ Late events: one in ten comes up to a week late. Known keys: the second half of 
 """
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,16 @@ def update(data: Workload, watch: Stopwatch, late: float = 0) -> pa.Table:
     arrivals = np.argsort(events["ts"].to_numpy().astype(np.int64) + delays, kind="stable")
     with ours.engine(data, "store") as engine:
         stream(watch, events.take(arrivals).to_pylist(), engine.update, engine.flush)
+        return ours.served(data, engine)
+
+
+def update_built(data: Workload, watch: Stopwatch) -> pa.Table:
+    """The built events come again half a year later, so the windows end as they did."""
+    from dbt_feature_store import FeatureEngine
+
+    events = [event | {"ts": event["ts"] + timedelta(days=180)} for event in data.read().to_pylist()]
+    with FeatureEngine.from_dbt(ours.built(data, "latest"), clock="event", offline_path="store") as engine:
+        stream(watch, events, engine.update, engine.flush)
         return ours.served(data, engine)
 
 
@@ -82,6 +93,8 @@ def contests():
     }
     for case, data in streams.items():
         yield contest(f"update, {case}", update, data)
+    windows = tuple(spec for spec in FEATURES if spec.window)
+    yield contest("update, from_dbt, 12 features", update_built, Workload("skewed", ROWS, windows))
     for shape in ("sparse", "hot"):
         yield contest(f"update, late events, {shape}", update, Workload(shape, ROWS), 0.1)
     for shape in ("sparse", "hot"):

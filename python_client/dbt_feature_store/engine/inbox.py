@@ -24,9 +24,6 @@ class Received(NamedTuple):
     build: int  # the mark of the build that the engine was serving
     held_by: Sequence[str] = ()  # tables that have this event from elsewhere
 
-    def pack(self) -> bytes:
-        return pack(self)
-
 
 class Inbox:
     """It has each source's rows, numbered in order of arrival: in the store, or else in memory."""
@@ -70,7 +67,7 @@ class Inbox:
 
     def keep(self, source: str, kept: Sequence[Received], end: int) -> None:
         """Of the rows before number `end`, keep only these."""
-        packed = [one.pack() for one in kept]
+        packed = list(map(packer(), kept))  # its own packer, since the engine may not be locked
         if self._store is None:
             del self._newer.setdefault(source, [])[: end - self._kept.get(source, ([], 0))[1]]
             self._kept[source] = (packed, end)

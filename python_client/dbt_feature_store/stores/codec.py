@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import msgpack
@@ -34,11 +34,17 @@ _EXTENSIONS: tuple[tuple[type, Callable[[Any], str], Callable[[str], object]], .
 )
 
 
+@cache
+def _extension_code(kind: type) -> int | None:
+    bases = (code for code, (base, _, _) in enumerate(_EXTENSIONS) if issubclass(kind, base))
+    return None if kind is bool else next(bases, None)
+
+
 def _extend(raw: object) -> object:
     value = plain(raw)
-    for code, (kind, write, _) in enumerate(_EXTENSIONS):
-        if isinstance(value, kind) and type(value) is not bool and (code or value is raw):
-            return msgpack.ExtType(code, write(value).encode())
+    code = _extension_code(type(value))
+    if code is not None and (code or value is raw):
+        return msgpack.ExtType._make((code, _EXTENSIONS[code][1](value).encode()))  # skips slow checks
     if type_of(value) != OTHER:
         return value
     if isinstance(value, np.ndarray):

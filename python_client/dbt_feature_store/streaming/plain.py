@@ -1,11 +1,10 @@
 """The program of a plain table: a key's value is its newest visible row."""
 
-from bisect import insort
 from collections.abc import Mapping
 from copy import deepcopy
 from itertools import repeat
 from time import time_ns
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..definitions import PlainTable
 from ..values import INTEGER, OTHER, ColumnType, to_micros
@@ -14,14 +13,9 @@ from .program import NEVER, Cells, Program, Taken, Values, sortable
 from .retries import SeenIds
 from .segments import CREATED, IDS, MOMENT, NEWEST, TIMES, input_column
 
-
-class _Row(NamedTuple):
-    """Rows compare by rank."""
-
-    time: int
-    created: int  # NEVER if null
-    ties: tuple[Any, ...]
-    values: Event
+# (time, creation time or NEVER, event id, *values). Rows rank in that order, with nulls lowest.
+_Row = tuple[Any, ...]
+_FIRST_VALUE = 3
 
 
 class _State:
@@ -38,8 +32,9 @@ class PlainProgram(Program):
 
     def __init__(self, table: PlainTable, types: Mapping[str, ColumnType]) -> None:
         super().__init__(table, types)
-        self._places = {name: table.values.index(column) for name, column in table.served.items()}
-        self.result_types = {name: self.input_types[str(place)] for name, place in self._places.items()}
+        inputs = {name: table.values.index(column) for name, column in table.served.items()}
+        self.result_types = {name: self.input_types[str(number)] for name, number in inputs.items()}
+        self._places = [(name, _FIRST_VALUE + number) for name, number in inputs.items()]
         self._is_mutable = OTHER in self.result_types.values()
         self.new, self.take, self.read = _State, self._take, self._read
 
@@ -50,29 +45,30 @@ class PlainProgram(Program):
         return values, (is_first, state.moment, event[0], *columns, *values.values()) if is_new else None
 
     def _add(self, state: _State, event: Event) -> bool:
-        time, event_id, *values = event
-        created = values.pop() if self.table.created_column else None
-        created = NEVER if created is None else to_micros(created)
+        time, event_id, created = event[0], event[1], NEVER
+        if self.table.created_column:
+            event, created = event[:-1], NEVER if event[-1] is None else to_micros(event[-1])
         if event_id is not None and not state.seen.admit(event_id, time, state.newest, self.table.id_memory):
             return False
-        state.newest = max(state.newest, time)
-        state.moment = max(state.moment, time, created if created <= time_ns() // 1000 else NEVER)
-        insort(state.rows, _row(time, created, event_id, *values), key=lambda row: row[:3])
-        # A row matters only if it is visible sooner than each row above it.
-        kept: list[_Row] = []
-        for row in reversed(state.rows):
-            if not kept or max(row.created, state.newest) < kept[-1].created:
-                kept.append(row)
-        state.rows = kept[::-1]
+        row = (time, created, *event[1:])
+        if time > state.newest and created <= time:  # as most rows are: the top one, and visible at once
+            state.newest, state.rows = time, [row]
+        else:
+            state.newest = max(state.newest, time)
+            state.rows = _unbeaten(sorted([*state.rows, row], key=_rank), state.newest)
+        if created > time and created <= time_ns() // 1000:
+            time = created
+        if time > state.moment:
+            state.moment = time
         return True
 
     def _read(self, state: _State, now: int) -> Values:
         ttl = self.table.ttl
         for row in reversed(state.rows):
-            if row.created <= now and (ttl is None or now - row.time <= ttl):
-                values = deepcopy(row.values) if self._is_mutable else row.values
-                return {name: values[place] for name, place in self._places.items()}
-        return dict.fromkeys(self._places)
+            if row[1] <= now and (ttl is None or now - row[0] <= ttl):
+                values = deepcopy(row) if self._is_mutable else row
+                return {name: values[place] for name, place in self._places}
+        return dict.fromkeys(self.table.served)
 
     def thaw(self, cells: Cells) -> _State:
         state = _State()
@@ -82,11 +78,20 @@ class PlainProgram(Program):
             cells(input_column(str(n)), self.input_types[str(n)]) for n in range(len(self.table.values))
         ]
         ids = cells(IDS, self.id_type) or repeat(None)
-        state.rows = list(map(_row, cells(TIMES, INTEGER), created, ids, *values))
+        state.rows = list(zip(cells(TIMES, INTEGER), created, ids, *values, strict=False))
         if self.table.event_id_column:
             state.seen.thaw(cells, self.id_type)
         return state
 
 
-def _row(time: int, created: int, event_id: object, *values: object) -> _Row:
-    return _Row(time, created, tuple(map(sortable, (event_id, *values))), values)
+def _rank(row: _Row) -> list[tuple[Any, ...]]:
+    return list(map(sortable, row))
+
+
+def _unbeaten(ranked: list[_Row], newest: int) -> list[_Row]:
+    """A row matters only if it is visible sooner than each row above it."""
+    kept: list[_Row] = []
+    for row in reversed(ranked):
+        if not kept or max(row[1], newest) < kept[-1][1]:
+            kept.append(row)
+    return kept[::-1]
