@@ -16,7 +16,7 @@ from ..streaming.segments import KNOWN_AT, KNOWN_IDS, NEWEST, TIMES
 from ..streaming.slots import Slot
 from ..values import FLOAT, INTEGER, OTHER, Kind, cast_column, to_array, to_list
 from .carried import Carried
-from .codes import spread
+from .codes import is_present, spread
 from .events import Events
 from .frame import Column, Frame, Positions, to_arrow
 from .outcome import Advance, Flags, Grouping, Outcome
@@ -157,17 +157,29 @@ class _ColumnOutcome(Outcome):
     is_from_nothing: bool
 
     def columns(self) -> dict[str, Column]:
-        if len(self.taken.rows) < len(self.arrived):
-            # A retry gets the answer of its key's event before it.
-            answering = self.taken.rows[np.cumsum(~self.is_retry) - 1]
-            sources = spread(answering, self.grouping.rows, len(self.arrived))
-            return {name: to_arrow(column).take(sources) for name, column in self.features.items()}
         columns, used = {}, set()
         for name, column in self.features.items():
             slot = self.program.slots.get(self.program.table.served[name])
             # pandas would let a change to one column show in its twin.
             columns[name] = column.copy() if slot in used and isinstance(column, np.ndarray) else column
             used.add(slot)
+        if len(self.taken.rows) == len(self.arrived):
+            return columns
+        # A retry gets the answer of its key's event before it, and a row that is no event gets null.
+        sources = spread(
+            self.taken.rows[np.cumsum(~self.is_retry) - 1], self.grouping.rows, len(self.arrived)
+        )
+        retries = self.grouping.rows[self.is_retry]
+        answering, is_null = sources.take(retries).to_numpy(), ~is_present(sources)
+        for name, column in columns.items():
+            if not isinstance(column, np.ndarray):
+                columns[name] = to_arrow(column).take(sources)
+                continue
+            column[retries] = column[answering]
+            if column.dtype == float:
+                column[is_null] = np.nan
+            elif sources.null_count:
+                columns[name] = pa.array(column, mask=is_null)
         return columns
 
     def keys(self) -> list[Key]:

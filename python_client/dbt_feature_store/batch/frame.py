@@ -101,8 +101,9 @@ def _values(column: Any, positions: Positions) -> list[Any]:
     values: list[Any]
     if isinstance(column, pd.Series):
         chosen = column.iloc[positions]
-        is_time = isinstance(chosen.array, pd.arrays.DatetimeArray)  # pandas' own Timestamps are slow to make
-        values = (chosen.array.to_pydatetime() if is_time else chosen).tolist()
+        if isinstance(chosen.array, pd.arrays.DatetimeArray):  # pandas' own Timestamps are slow to make
+            return list(pd.DatetimeIndex(chosen).to_pydatetime())
+        values = chosen.tolist()
     else:
         column = column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
         values = column.take(positions).to_pylist()

@@ -42,7 +42,7 @@ def _extension_code(kind: type) -> int | None:
 
 def _extend(raw: object) -> object:
     value = plain(raw)
-    code = _extension_code(type(value))
+    code = _extension_code(value.__class__)
     if code is not None and (code or value is raw):
         return msgpack.ExtType._make((code, _EXTENSIONS[code][1](value).encode()))  # skips slow checks
     if type_of(value) != OTHER:
