@@ -1,7 +1,8 @@
 """What each aggregation is.
 
 The whole-column code has Numba compile these functions, so they keep to the Python that Numba accepts. The
-per-event code inlines a fold's, so those are assignments and one `return`, and a lift is the `return` alone.
+per-event code inlines a fold's, so each of those is a `def` in this file, indexes tuples by literals, and has
+only assignments before its one `return`; a lift has none.
 Neither passes a null, or finishes an empty state. A float result of NaN means null.
 """
 

@@ -334,3 +334,16 @@ def test_sums_of_decimals_are_the_floats_nearest_the_exact_sums(dtype, size):
     assert list(engine.with_features(events[:-5])["e:spent"]) == expected[:-5]
     assert [each["e"]["spent"] for each in engine.update_many(events[-5:])] == expected[-5:]
     assert engine.get_online_features_many("e", events[["k"]][:1]) == [{"spent": expected[-1]}]
+
+
+def test_the_hour_that_a_zone_repeats():
+    times = pd.date_range("2023-10-28 23:30", periods=10, freq="20min", tz="UTC")
+    df = pd.DataFrame({"k": "a", "ts": times.tz_convert("dateutil/Europe/Dublin")})
+    engine(Feature("n", USER, "count", window="30m")).compute(df)
+    assert list(df["user:n"]) == [1] + [2] * 9
+
+
+def test_an_unread_column_may_hold_any_year():
+    df = frame(row(0)).assign(valid_to=np.array(["10000-01-01"], "M8[s]"))
+    engine(Feature("f", USER, len)).compute(df)
+    assert list(df["user:f"]) == [1]

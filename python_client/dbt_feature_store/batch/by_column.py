@@ -166,6 +166,7 @@ class _ColumnOutcome(Outcome):
         if len(self.taken.rows) == len(self.arrived):
             return columns
         # A retry gets the answer of its key's event before it, and a row that is no event gets null.
+        # Those rows can be written in place, since `records` reads only the others.
         sources = spread(
             self.taken.rows[np.cumsum(~self.is_retry) - 1], self.grouping.rows, len(self.arrived)
         )

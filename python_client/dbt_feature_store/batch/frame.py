@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -76,8 +77,10 @@ class Frame:
                 series = pd.Series(values, index=data.index, dtype=values.dtype, copy=False)
                 if name in present:
                     data[name] = series
-                else:  # without a search for the name, which pandas would index anew for each column
-                    data.insert(data.shape[1], name, series, data.flags.allows_duplicate_labels)
+                else:  # allowing duplicates spares pandas indexing all the names anew for each column
+                    data.insert(
+                        data.shape[1], name, series, allow_duplicates=data.flags.allows_duplicate_labels
+                    )
 
     def with_columns(self, columns: Mapping[str, Column]) -> Any:
         if self.is_pandas:
@@ -101,8 +104,10 @@ def _values(column: Any, positions: Positions) -> list[Any]:
     values: list[Any]
     if isinstance(column, pd.Series):
         chosen = column.iloc[positions]
-        if isinstance(chosen.array, pd.arrays.DatetimeArray):  # pandas' own Timestamps are slow to make
-            return list(pd.DatetimeIndex(chosen).to_pydatetime())
+        if isinstance(chosen.array, pd.arrays.DatetimeArray):
+            with suppress(ValueError):  # pandas' own Timestamps are slow to make, but hold any year
+                times = pd.DatetimeIndex(chosen)
+                return list((times.tz_convert(None) if times.tz else times).to_pydatetime())
         values = chosen.tolist()
     else:
         column = column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column

@@ -80,8 +80,11 @@ class Uptake:
                 else:  # a restart on the very build that was being served cannot have gained the event
                     is_same_build = self._is_restart and one.build == self.marks[definition.source or ""]
                     is_wanted = is_same_build or arrival.time > self._newest[definition.name]
-                checked = table.check(arrival.row) if arrival and is_wanted else None
-                taken.append(checked is not None and table.take(*checked[1:])[1] is not None)
+                record = None
+                if arrival and is_wanted and (checked := table.check(arrival.row)):
+                    _, program, parsed, previewed = checked
+                    _, record = table.take(program, parsed, previewed)
+                taken.append(record is not None)
         except (KeyError, ValueError) as error:
             cause = f"it has no column {error}" if isinstance(error, KeyError) else error
             raise StoreError(
@@ -114,8 +117,7 @@ def hydrated(built: BuiltTable) -> LiveTable:
     table = LiveTable.of(built.definition, built.definition.types)
     table.stream = Store.stream_name("history", built.definition.name) + ".dbt"
     segment = Segment(built.state, from_warehouse=True)
-    # The keys are indexed and the code is made now, and not during the first lookup.
-    segment.rows(table.program)
-    table.program.new()
+    segment.rows(table.program)  # now, and not during the first lookup
+    table.read(None, NEVER)  # likewise, this makes the table's code
     table.load(segment)
     return table

@@ -93,6 +93,13 @@ class Core:
 
     # Writing
 
+    def check(self, feed: Feed, row: dict[str, Any]) -> list[Checked]:
+        takers = feed.check(row)
+        for table, _, (_, event, _), _ in takers:
+            if event[0] > self.clock.latest_allowed:
+                self.clock.refuse_future(event[0], table.definition.timestamp_column)
+        return takers
+
     def check_all(self, rows: Sequence[dict[str, Any]], source: str | None) -> None:
         """Raises what `update` would for any of the rows, once those before it have been taken."""
         feed = self.current().feed(source)
@@ -100,7 +107,7 @@ class Core:
         trial.warned = feed.warned
         for number, row in enumerate(rows):
             try:
-                for table, program, parsed, previewed in trial.check(row, self.clock):
+                for table, program, parsed, previewed in self.check(trial, row):
                     table.take(program, parsed, previewed)
             except ValueError as error:
                 raise ValueError(f"row {number}: {error}") from None
@@ -108,7 +115,7 @@ class Core:
     def update(self, row: dict[str, Any], source: str | None) -> dict[str, Values]:
         roster = self.current() if self.has_new_features else self.roster
         feed = roster.feeds.get(source) or roster.feed(source)
-        takers = feed.check(row, self.clock)
+        takers = self.check(feed, row)
         if not takers:
             return {}
         packed = self.inbox.pack(row, self.marks[feed.source]) if feed.source in self.marks else None

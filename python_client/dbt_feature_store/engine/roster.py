@@ -8,7 +8,6 @@ from ..definitions import Feature
 from ..streaming import NEVER, Checked, LiveTable
 from ..streaming.program import Values
 from ..values import from_micros
-from .clock import Clock
 from .inbox import Inbox
 
 logger = logging.getLogger("dbt_feature_store")
@@ -23,24 +22,17 @@ class Feed:
         self.stream = Inbox.stream(source or "")
         self.warned: set[str] = set()
 
-    def check(
-        self, row: dict[str, Any], clock: Clock, matched: list[LiveTable] | None = None
-    ) -> list[Checked]:
+    def check(self, row: dict[str, Any]) -> list[Checked]:
         """The tables that will take the row. Raises ValueError, having changed nothing, if one cannot."""
         takers = []
         try:
-            for table in self.tables if matched is None else matched:
+            for table in self.tables:
                 if checked := table.check(row):
                     takers.append(checked)
-                    time = checked[2][1][0]
-                    if time > clock.latest_allowed:
-                        clock.refuse_future(time, table.definition.timestamp_column)
         except KeyError:
-            if matched is not None:
-                raise
             tables, spellings = self.match(row, "row")
             row = row | {name: row[spelling] for name, spelling in spellings.items()}
-            return self.check(row, clock, tables)
+            return [checked for table in tables if (checked := table.check(row))]
         return takers
 
     def match(self, names: Collection[Any], what: str) -> tuple[list[LiveTable], dict[str, Any]]:

@@ -109,6 +109,12 @@ class Layout:
         return Layout.from_json(schema.metadata[_METADATA])
 
 
+def record_of(
+    is_first: bool, moment: int, time: int, inputs: tuple[Any, ...], features: Mapping[str, Any]
+) -> Record:
+    return (is_first, moment, time, *inputs, *features.values())
+
+
 def numbered(table: pa.Table, start: int) -> pa.Table:
     return table.append_column(NUMBER, pa.array(np.arange(start, start + len(table))))
 

@@ -7,7 +7,6 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..values import TIMESTAMP
 from .files import Span, current_spans, delete_replaced, names_in, publish
 from .layout import NUMBER, Layout, numbered
 
@@ -80,7 +79,6 @@ class Stream:
 
     def _draft(self, table: pa.Table, folder: Path, start: int) -> Draft:
         layout = Layout.of(table.schema)
-        integers = [field.name for field in table.schema if field.type in (pa.int64(), TIMESTAMP.arrow)]
 
         def write(file: IO[bytes]) -> None:
             pq.write_table(
@@ -88,7 +86,6 @@ class Stream:
                 file,
                 row_group_size=_ROW_GROUP,
                 use_dictionary=[field.name for field in table.schema if field.type == pa.string()],
-                column_encoding=dict.fromkeys(integers, "DELTA_BINARY_PACKED"),  # smaller, and quicker
                 write_statistics=[*layout.keys, layout.timestamp_column, NUMBER],
             )
 

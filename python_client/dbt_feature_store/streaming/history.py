@@ -15,6 +15,7 @@ from ..aggregations import Reads, Tally, decimal_sum
 from ..definitions import HistoryTable
 from ..expressions import Bound, Expression
 from ..stores.codec import encode
+from ..stores.layout import record_of
 from ..values import BOOLEAN, FLOAT, INTEGER, OTHER, UNKNOWN, ColumnType, Kind
 from .codegen import Namespace
 from .inlining import inlined, inlined_parts
@@ -36,7 +37,7 @@ class HistoryProgram(Program):
             if not feature.needs_frame:
                 slot = Slot(f"s{len(shared)}", feature, table, self.inputs)
                 self.slots[feature.name] = shared.setdefault((feature.state_id, feature.window), slot)
-        windows: dict[int | None, Window] = {None: Window(0, None)}
+        windows: dict[int | None, Window] = {None: Window(0, None)}  # so its state is `back0`
         for (_, length), slot in shared.items():
             windows.setdefault(length, Window(len(windows), length)).add(slot)
         self.lifetime = windows.pop(None)
@@ -86,7 +87,7 @@ class HistoryProgram(Program):
     def _generated(self) -> dict[str, Any]:
         table, slots = self.table, list(dict.fromkeys(self.slots.values()))
         names = Namespace(bisect_left=bisect_left, bisect_right=bisect_right, deepcopy=deepcopy)
-        names.update(decimal_sum=decimal_sum)
+        names.update(decimal_sum=decimal_sum, record_of=record_of)
         names.update(sortable=sortable, SeenIds=SeenIds, Counts=Counts, NEVER=NEVER)
         variables = {name: slot.name for name, slot in self.slots.items()}
         derived = []
@@ -107,7 +108,7 @@ class HistoryProgram(Program):
         return names.run(
             "history",
             event=", ".join([*fields, "row"] if table.needs_frame else fields),
-            columns="".join(f"c{number}, " for number in range(len(self.layout.inputs))),
+            column_variables="".join(f"c{number}, " for number in range(len(self.layout.inputs))),
             inlined=partial(inlined, names),
             inlined_parts=partial(inlined_parts, names),
             slots=slots,

@@ -1,17 +1,20 @@
-"""Writes a small function's body into generated code, since calling it would cost more than running it.
+"""Writes a fold's functions into generated code, since calling one would cost more than running it.
 
-The function is some assignments and one `return`. A tuple that it takes or gives is a variable for each part.
+aggregations.py says what they may do. A tuple that one takes or gives becomes a variable for each part.
 """
 
 import ast
 import inspect
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
+from .. import aggregations
 from .codegen import Namespace
 
 Parts = Sequence[str]  # Python source: of one value, or of each item of a tuple
+_SOURCE = inspect.getsource(aggregations)  # now, since an upgrade may replace the file while this runs
 
 
 def inlined(names: Namespace, function: Callable[..., Any], target: Parts, *arguments: Parts) -> str:
@@ -38,10 +41,14 @@ def _body(
 
 
 @cache
+def _definitions() -> dict[str, ast.FunctionDef]:
+    return {node.name: node for node in ast.parse(_SOURCE).body if isinstance(node, ast.FunctionDef)}
+
+
+@cache
 def _pattern(function: Callable[..., Any], widths: tuple[int, ...]) -> tuple[list[str], list[str], set[str]]:
     """The assignments and the result's parts as format strings, and the globals that those name."""
-    [definition] = ast.parse(inspect.getsource(function)).body
-    assert isinstance(definition, ast.FunctionDef) and definition.name == function.__name__
+    definition = deepcopy(_definitions()[function.__name__])
     blanks = _Blanks(function, widths)
     *steps, last = map(blanks.visit, definition.body[bool(ast.get_docstring(definition)) :])
     assert all(isinstance(step, ast.Assign) for step in steps) and isinstance(last, ast.Return) and last.value

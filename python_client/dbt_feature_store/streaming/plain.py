@@ -1,5 +1,6 @@
 """The program of a plain table: a key's value is its newest visible row."""
 
+from bisect import insort
 from collections.abc import Mapping
 from copy import deepcopy
 from itertools import repeat
@@ -7,6 +8,7 @@ from time import time_ns
 from typing import Any
 
 from ..definitions import PlainTable
+from ..stores.layout import record_of
 from ..values import INTEGER, OTHER, ColumnType, to_micros
 from .parsing import Event
 from .program import NEVER, Cells, Program, Taken, Values, sortable
@@ -15,7 +17,7 @@ from .segments import CREATED, IDS, MOMENT, NEWEST, TIMES, input_column
 
 # (time, creation time or NEVER, event id, *values). Rows rank in that order, with nulls lowest.
 _Row = tuple[Any, ...]
-_FIRST_VALUE = 3
+_TIME, _CREATED, _FIRST_VALUE = 0, 1, 3
 
 
 class _State:
@@ -42,7 +44,7 @@ class PlainProgram(Program):
         is_first = state.newest == NEVER
         is_new = self._add(state, event)
         values = self._read(state, state.moment)
-        return values, (is_first, state.moment, event[0], *columns, *values.values()) if is_new else None
+        return values, record_of(is_first, state.moment, event[0], columns, values) if is_new else None
 
     def _add(self, state: _State, event: Event) -> bool:
         time, event_id, created = event[0], event[1], NEVER
@@ -51,21 +53,20 @@ class PlainProgram(Program):
         if event_id is not None and not state.seen.admit(event_id, time, state.newest, self.table.id_memory):
             return False
         row = (time, created, *event[1:])
-        if time > state.newest and created <= time:  # as most rows are: the top one, and visible at once
-            state.newest, state.rows = time, [row]
+        if time > state.newest:
+            state.newest = time
+            state.rows.append(row)
         else:
-            state.newest = max(state.newest, time)
-            state.rows = _unbeaten(sorted([*state.rows, row], key=_rank), state.newest)
-        if created > time and created <= time_ns() // 1000:
-            time = created
-        if time > state.moment:
-            state.moment = time
+            insort(state.rows, row, key=_rank)
+        state.rows = _unbeaten(state.rows, state.newest)
+        known_at = created if time < created <= time_ns() // 1000 else time
+        state.moment = max(state.moment, known_at)
         return True
 
     def _read(self, state: _State, now: int) -> Values:
         ttl = self.table.ttl
         for row in reversed(state.rows):
-            if row[1] <= now and (ttl is None or now - row[0] <= ttl):
+            if row[_CREATED] <= now and (ttl is None or now - row[_TIME] <= ttl):
                 values = deepcopy(row) if self._is_mutable else row
                 return {name: values[place] for name, place in self._places}
         return dict.fromkeys(self.table.served)
@@ -84,14 +85,16 @@ class PlainProgram(Program):
         return state
 
 
-def _rank(row: _Row) -> list[tuple[Any, ...]]:
-    return list(map(sortable, row))
+def _rank(row: _Row) -> tuple[Any, ...]:
+    return (row[_TIME], row[_CREATED], *map(sortable, row[_CREATED + 1 :]))
 
 
 def _unbeaten(ranked: list[_Row], newest: int) -> list[_Row]:
     """A row matters only if it is visible sooner than each row above it."""
-    kept: list[_Row] = []
+    kept = [ranked[-1]]
     for row in reversed(ranked):
-        if not kept or max(row[1], newest) < kept[-1][1]:
+        if kept[-1][_CREATED] <= newest:
+            break
+        if row[_CREATED] < kept[-1][_CREATED]:
             kept.append(row)
     return kept[::-1]
