@@ -9,6 +9,9 @@
 {% endmacro %}
 
 {% macro last_event_value(frame) %}
+  {% if frame.plan.grouped %}
+    {% do return(feature_store.paired_event(frame, 'desc nulls last')) %}
+  {% endif %}
   {% set newest = feature_store.newest_match(frame) %}
   {% set value = feature_store.pick_event(frame, 'pick', [newest], frame.match, 'desc nulls last') %}
   {% do return(feature_store.if_in_window(frame, newest, value)) %}
@@ -16,7 +19,9 @@
 
 {% macro first_event_value(frame) %}
   {% set time, order = feature_store.if_matching(frame, '__f__time'), 'asc nulls first' %}
-  {% if frame.width is none %}
+  {% if frame.plan.grouped %}
+    {% do return(feature_store.paired_event(frame, order)) %}
+  {% elif frame.width is none %}
     {% do feature_store.keep_moment(frame, 'min', frame.match) %}
     {% do return('case when {} is not null then {} end'.format(
       feature_store.running(frame, 'mark', 'min', time), feature_store.pick_event(frame, 'pick', [], frame.match, order)
@@ -45,6 +50,11 @@
     + feature_store.event_order(frame, direction) %}
   {% set window = feature_store.over_key(frame, order | join(', '), within, 'rows between unbounded preceding and current row') %}
   {% do return(feature_store.timeline_column(frame, stage, 'value', 'first_value({})'.format(frame.value) ~ window)) %}
+{% endmacro %}
+
+{% macro paired_event(frame, direction) %}
+  {% set order = feature_store.event_order(frame, direction) | join(', ') %}
+  {% do return('first({} order by {}) filter (where {} is not null)'.format(frame.value, order, feature_store.if_paired(frame, frame.match))) %}
 {% endmacro %}
 
 {% macro event_order(frame, direction) %}

@@ -5,6 +5,9 @@
   leaves no trace.
 #}
 {% macro fold(frame, function, argument) %}
+  {% if frame.plan.grouped %}
+    {% do return('{}({})'.format(function, feature_store.if_paired(frame, argument))) %}
+  {% endif %}
   {% set pieces = feature_store.fold_pieces(frame, function, argument) %}
   {% if pieces | length == 1 %}
     {% do return(pieces[0]) %}

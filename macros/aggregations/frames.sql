@@ -24,6 +24,11 @@
   {% do return('case when {} is not null then {} end'.format(frame.match, sql) if frame.match else sql) %}
 {% endmacro %}
 
+{# In a grouped plan: `sql` on the events in the frame, and null on the others. #}
+{% macro if_paired(frame, sql) %}
+  {% do return('case when __f__probe - __f__time <= {} then {} end'.format(frame.width, sql) if frame.width else sql) %}
+{% endmacro %}
+
 {# `function(argument)` over the rows of the timeline so far. Rows of one moment all see each other. #}
 {% macro running(frame, stage, function, argument) %}
   {% set sql = feature_store.window_call(function, argument, feature_store.over_key(frame, '__f__time')) %}

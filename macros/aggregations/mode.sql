@@ -9,6 +9,9 @@
   rows times the logarithm of a window's rows.
 #}
 {% macro mode_value(frame) %}
+  {% if frame.plan.grouped %}
+    {% do return('mode({0} order by {0}) filter (where {1} is not null)'.format(frame.value, feature_store.if_paired(frame, frame.value))) %}
+  {% endif %}
   {% set plan, keys, select = frame.plan, frame.key_columns, feature_store.select_sql %}
   {% set name = '{}_mode_{}'.format(plan.name, plan.lookups | length + 1) %}
   {% set key_list = keys | join(', ') %}

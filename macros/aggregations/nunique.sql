@@ -7,6 +7,9 @@
   runs is open, or if a run's last event is in the window; never both. So it takes only sums of marks.
 #}
 {% macro nunique_value(frame) %}
+  {% if frame.plan.grouped %}
+    {% do return('count(distinct {})'.format(feature_store.if_paired(frame, frame.value))) %}
+  {% endif %}
   {% set by_value = feature_store.over_key(frame, '__f__time', [frame.value]) %}
   {% set previous = feature_store.timeline_column(frame, 'mark', 'previous', 'lag(__f__time)' ~ by_value) %}
   {% if frame.width is none %}

@@ -3,9 +3,10 @@
 {% endmacro %}
 
 {% macro time_since_last_value(frame) %}
-  {% set newest = feature_store.newest_match(frame) %}
+  {% set grouped = frame.plan.grouped %}
+  {% set newest = feature_store.fold(frame, 'max', feature_store.if_matching(frame, '__f__time')) if grouped else feature_store.newest_match(frame) %}
   {% set seconds = feature_store.to_double(frame.now ~ ' - ' ~ newest) ~ ' / 1000000' %}
-  {% do return(feature_store.if_in_window(frame, newest, seconds)) %}
+  {% do return(seconds if grouped else feature_store.if_in_window(frame, newest, seconds)) %}
 {% endmacro %}
 
 {% macro time_since_last_state(frame) %}

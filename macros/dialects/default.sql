@@ -91,6 +91,10 @@
   {% do return('{}({}){}'.format(function, argument, window)) %}
 {% endmacro %}
 
+{% macro default__has_ordered_aggregates() %}
+  {% do return(false) %}
+{% endmacro %}
+
 {% macro default__asof_join() %}
   {% do return(none) %}
 {% endmacro %}

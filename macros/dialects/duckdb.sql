@@ -62,6 +62,10 @@
   {% do return((spellings.get(function) or '{0}({1}){2}').format(function, argument, window)) %}
 {% endmacro %}
 
+{% macro duckdb__has_ordered_aggregates() %}
+  {% do return(true) %}
+{% endmacro %}
+
 {% macro duckdb__asof_join() %}
   {% do return('asof join') %}
 {% endmacro %}

@@ -85,6 +85,11 @@
   {% do return(adapter.dispatch('window_call', 'feature_store')(function, argument, window)) %}
 {% endmacro %}
 
+{# Whether there are aggregates `first` and `mode` that take ORDER BY and FILTER, as the grouped plan needs. #}
+{% macro has_ordered_aggregates() %}
+  {% do return(adapter.dispatch('has_ordered_aggregates', 'feature_store')()) %}
+{% endmacro %}
+
 {# The keyword of a join to the nearest earlier row, or none where there is no such join. #}
 {% macro asof_join() %}
   {% do return(adapter.dispatch('asof_join', 'feature_store')()) %}

@@ -21,7 +21,7 @@
     )),
     feature_store.cte('__f__probes', select(keys + ['__f__time'], '__f__keys', ['cross join __f__as_of']))
   ] %}
-  {% set values = feature_store.table_values('__f__values', table, '__f__rows', '__f__probes') %}
+  {% set values = feature_store.table_values('__f__values', table, '__f__rows', '__f__probes', lone=true) %}
   {% set state = {'ctes': [], 'joins': [], 'columns': []} if as_of
     else feature_store.history_state(table) if table.features else feature_store.plain_state(table) %}
 

@@ -9,10 +9,10 @@
 {% endmacro %}
 
 {# The table's listed columns at each probe: `ctes` that end in `name`, and the `columns` to select from it. #}
-{% macro table_values(name, table, rows, probes, strict=false) %}
+{% macro table_values(name, table, rows, probes, strict=false, lone=false) %}
   {% if table.features %}
     {% set features = feature_store.needed_features(table.features, table.chosen) %}
-    {% set ctes = feature_store.window_values(name, table, features, rows, probes=probes, strict=strict) %}
+    {% set ctes = feature_store.window_values(name, table, features, rows, probes=probes, strict=strict, lone=lone) %}
     {% set slots = table.chosen | map(attribute='slot') %}
   {% else %}
     {% set ctes = feature_store.plain_values(name, table, rows, probes, strict) %}

@@ -4,14 +4,73 @@
 
     - event, by default; the row keeps the event's id and inputs
     - event from its key's `__f__first` on, if `ranges` names a CTE of keys and that time
-    - row of `probes`, if that names a CTE of distinct keys and times
+    - row of `probes`, if that names a CTE of distinct keys and times; `lone` promises one a key
 
   With `strict`, each probe is one microsecond before the moment asked for, and windows are that much shorter.
 #}
-{% macro window_values(name, table, features, events, ranges=none, probes=none, strict=false) %}
+{% macro window_values(name, table, features, events, ranges=none, probes=none, strict=false, lone=false) %}
+  {% set select, keys = feature_store.select_sql, table.key_columns %}
+  {% set carried = keys + ['__f__time'] if probes else feature_store.row_columns(table, feature_store.feature_inputs(features)) %}
+  {% set ctes, parts = [], [] %}
+  {% if not probes or not feature_store.has_ordered_aggregates() %}
+    {% set parts = [feature_store.timeline_values(name, table, features, carried, events, ranges, probes, strict)] %}
+  {% elif lone %}
+    {% set parts = [feature_store.grouped_values(name, table, features, events, probes, strict)] %}
+  {% else %}
+    {# A join repeats an event for each probe of its key. Up to this many, that costs less than sorting it. #}
+    {% set key_list, few = keys | join(', '), 16 %}
+    {% set ctes = [
+      feature_store.cte(name ~ '_counted', select(['*', 'count(*) over (partition by {}) as probes'.format(key_list)], probes)),
+      feature_store.cte(name ~ '_few', select(carried, name ~ '_counted', ['where probes <= ' ~ few])),
+      feature_store.cte(name ~ '_many', select(carried, name ~ '_counted', ['where probes > ' ~ few]))
+    ] %}
+    {% set parts = [
+      feature_store.grouped_values(name ~ '_few', table, features, events, name ~ '_few', strict),
+      feature_store.timeline_values(name ~ '_many', table, features, carried, events, none, name ~ '_many', strict)
+    ] %}
+  {% endif %}
+  {% do return(ctes + parts | sum('ctes', []) + feature_store.expression_values(name, features, carried, parts | map(attribute='select') | list)) %}
+{% endmacro %}
+
+{# Select-list items for the aggregations among `features`, which add what they need to `plan`. #}
+{% macro aggregated_slots(plan, table, features, strict, moment, match=none) %}
+  {% set values = [] %}
+  {% for feature in features if 'aggregation' in feature %}
+    {% do values.append(feature.kind.value({
+      'plan': plan, 'key_columns': table.key_columns, 'id': table.event_id_column and '__f__id',
+      'value': feature.value, 'match': feature.match or match,
+      'width': feature.window and feature.window - strict, 'now': moment ~ (' + 1' if strict else '')
+    }) ~ ' as ' ~ feature.slot) %}
+  {% endfor %}
+  {% do return(values) %}
+{% endmacro %}
+
+{# The plan for few probes a key, as `ctes` and a `select`: each probe is joined to its events, and they are grouped. #}
+{% macro grouped_values(name, table, features, events, probes, strict) %}
+  {% set select, keys = feature_store.select_sql, table.key_columns %}
+  {% set plan = {'grouped': true} %}
+  {% set values = feature_store.aggregated_slots(plan, table, features, strict, '__f__probe', '__f__time') %}
+  {% set columns = feature_store.row_columns(table, feature_store.feature_inputs(features))[keys | length:] %}
+  {% set has_lifetime = features | selectattr('aggregation', 'defined') | rejectattr('window') | list %}
+  {% set pairs = select(
+    feature_store.format_each('probes.{}', keys + ['__f__time as __f__probe']) + feature_store.format_each('events.{}', columns), probes ~ ' as probes', [
+      'left join {} as events'.format(events),
+      '    on {} and events.__f__time <= probes.__f__time'.format(feature_store.equal_columns('probes', 'events', keys)),
+      not has_lifetime and '    and events.__f__time >= probes.__f__time - ' ~ feature_store.widest_window(features)
+    ]
+  ) %}
+  {% do return({
+    'ctes': [feature_store.cte(name ~ '_pairs', pairs)],
+    'select': select(keys + ['__f__probe as __f__time'] + values, name ~ '_pairs', ['group by {}, __f__probe'.format(keys | join(', '))])
+  }) %}
+{% endmacro %}
+
+{# The plan for any number of rows a key, likewise: window functions over a timeline. #}
+{% macro timeline_values(name, table, features, carried, events, ranges, probes, strict) %}
   {% set select, keys, folds = feature_store.select_sql, table.key_columns, (ranges or probes) is not none %}
   {% set plan = {
     'name': name,
+    'grouped': false,
     'timeline': name ~ '_timeline' if folds else events,
     'wanted': '__f__wanted' if folds else none,
     'folds': folds,
@@ -22,14 +81,7 @@
     'kept': [],
     'lookups': {}
   } %}
-  {% set values = [] %}
-  {% for feature in features if 'aggregation' in feature %}
-    {% do values.append(feature.kind.value({
-      'plan': plan, 'key_columns': keys, 'id': table.event_id_column and '__f__id',
-      'value': feature.value, 'match': feature.match or ('__f__event' if folds else none),
-      'width': feature.window and feature.window - strict, 'now': '__f__time + 1' if strict else '__f__time'
-    }) ~ ' as ' ~ feature.slot) %}
-  {% endfor %}
+  {% set values = feature_store.aggregated_slots(plan, table, features, strict, '__f__time', '__f__event' if folds else none) %}
 
   {% set columns = feature_store.row_columns(table, feature_store.feature_inputs(features)) %}
   {% set ctes = feature_store.timeline(plan, keys, columns, events, ranges, probes, feature_store.widest_window(features)) if folds else [] %}
@@ -44,7 +96,5 @@
     {% do ctes.extend(steps) %}
     {% do joins.append('left join {} using ({}, __f__time)'.format(lookup, keys | join(', '))) %}
   {% endfor %}
-  {% set carried = keys + ['__f__time'] if probes else columns %}
-  {% set aggregated = select(carried + values, sources[-1], joins + [plan.wanted and 'where ' ~ plan.wanted]) %}
-  {% do return(ctes + feature_store.expression_values(name, features, carried, aggregated)) %}
+  {% do return({'ctes': ctes, 'select': select(carried + values, sources[-1], joins + [plan.wanted and 'where ' ~ plan.wanted])}) %}
 {% endmacro %}
