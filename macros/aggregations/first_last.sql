@@ -11,6 +11,11 @@
 {% macro last_event_value(frame) %}
   {% if frame.plan.grouped %}
     {% do return(feature_store.paired_event(frame, 'desc nulls last')) %}
+  {% elif frame.plan.has_moving_frames and not (frame.match or frame.id) %}
+    {% set peers = feature_store.over_key(frame, '__f__time', [], 'range between current row and current row') %}
+    {% do return(feature_store.timeline_column(frame, 'frame', 'value', feature_store.window_call('max', frame.value, peers))) %}
+  {% elif frame.plan.has_moving_frames and frame.match and frame.width %}
+    {% do return(feature_store.ranked_event(frame, 'max_by')) %}
   {% endif %}
   {% set newest = feature_store.newest_match(frame) %}
   {% set value = feature_store.pick_event(frame, 'pick', [newest], frame.match, 'desc nulls last') %}
@@ -26,6 +31,8 @@
     {% do return('case when {} is not null then {} end'.format(
       feature_store.running(frame, 'mark', 'min', time), feature_store.pick_event(frame, 'pick', [], frame.match, order)
     )) %}
+  {% elif frame.plan.has_moving_frames %}
+    {% do return(feature_store.ranked_event(frame, 'min_by')) %}
   {% endif %}
 
   {#
@@ -50,6 +57,13 @@
     + feature_store.event_order(frame, direction) %}
   {% set window = feature_store.over_key(frame, order | join(', '), within, 'rows between unbounded preceding and current row') %}
   {% do return(feature_store.timeline_column(frame, stage, 'value', 'first_value({})'.format(frame.value) ~ window)) %}
+{% endmacro %}
+
+{# Ranking the events shares the sort in which frames are measured. The value is that of a frame's extreme rank. #}
+{% macro ranked_event(frame, function) %}
+  {% set order = ['__f__time'] + feature_store.event_order(frame, 'nulls first')[1:] %}
+  {% set rank = feature_store.timeline_column(frame, 'place', 'rank', 'row_number()' ~ feature_store.over_key(frame, order | join(', '))) %}
+  {% do return(feature_store.moving(frame, function, frame.value ~ ', ' ~ feature_store.if_matching(frame, rank))) %}
 {% endmacro %}
 
 {% macro paired_event(frame, direction) %}

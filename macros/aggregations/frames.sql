@@ -35,22 +35,22 @@
   {% do return(feature_store.timeline_column(frame, stage, function, sql)) %}
 {% endmacro %}
 
-{# `function(argument)` over a moving frame, which is next to empty on rows that are not wanted. #}
+{#
+  `function(argument)` over a moving frame, which is next to empty on rows that are not wanted. Finding where a
+  RANGE frame starts costs more than aggregating it, so that is done once for each width, by counting its rows.
+#}
 {% macro moving(frame, function, argument) %}
   {% set wanted = frame.plan.wanted %}
   {% set width = 'case when {} then {} else 0 end'.format(wanted, frame.width) if wanted else frame.width %}
   {% set window = feature_store.over_key(frame, '__f__time', [], 'range between {} preceding and current row'.format(width)) %}
-  {% if not wanted %}
-    {# Finding where a RANGE frame starts costs more than aggregating it, so do that once for each width. #}
-    {% set size = feature_store.timeline_column(frame, 'place', 'size', 'count(*)' ~ window) %}
-    {% if argument == '*' %}
-      {% do return(size) %}
-    {% endif %}
-    {% set place = feature_store.timeline_column(frame, 'place', 'row', 'row_number()' ~ feature_store.over_key(frame, '__f__time')) %}
-    {% set ties = '({} - {})'.format(feature_store.running(frame, 'place', 'count', '*'), place) %}
-    {% set extent = 'rows between {0} - {1} - 1 preceding and {1} following'.format(size, ties) %}
-    {% set window = feature_store.over_key(frame, '__f__time, ' ~ place, [], extent) %}
+  {% set size = feature_store.timeline_column(frame, 'place', 'size', 'count(*)' ~ window) %}
+  {% if argument == '*' %}
+    {% do return(size) %}
   {% endif %}
+  {% set place = feature_store.timeline_column(frame, 'place', 'row', 'row_number()' ~ feature_store.over_key(frame, '__f__time')) %}
+  {% set ties = '({} - {})'.format(feature_store.running(frame, 'place', 'count', '*'), place) %}
+  {% set extent = 'rows between {0} - {1} - 1 preceding and {1} following'.format(size, ties) %}
+  {% set window = feature_store.over_key(frame, '__f__time, ' ~ place, [], extent) %}
   {% do return(feature_store.timeline_column(frame, 'frame', function, feature_store.window_call(function, argument, window))) %}
 {% endmacro %}
 

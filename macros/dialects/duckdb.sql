@@ -52,12 +52,14 @@
   {% do return(true) %}
 {% endmacro %}
 
-{# Each of these spellings takes half the time of the plain one. #}
+{# The first three take half the time of the plain spellings. DuckDB's own `min_by` and `max_by` skip null values. #}
 {% macro duckdb__window_call(function, argument, window) %}
   {% set spellings = {
     'count': 'cast(sum(if({1} is null, 0e0, 1e0)){2} as bigint)' if argument != '*',
     'min': 'arg_min({1}, {1}){2}',
-    'max': 'arg_max({1}, {1}){2}'
+    'max': 'arg_max({1}, {1}){2}',
+    'min_by': 'arg_min_null({1}){2}',
+    'max_by': 'arg_max_null({1}){2}'
   } %}
   {% do return((spellings.get(function) or '{0}({1}){2}').format(function, argument, window)) %}
 {% endmacro %}
