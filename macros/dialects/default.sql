@@ -65,8 +65,8 @@
   {% do return([]) %}
 {% endmacro %}
 
-{% macro default__ordered_array(value, position) %}
-  {% do return('array_agg(' ~ value ~ ' order by ' ~ position ~ ')') %}
+{% macro default__ordered_arrays(columns, position) %}
+  {% do return(feature_store.format_each('array_agg({} order by ' ~ position ~ ')', columns)) %}
 {% endmacro %}
 
 {# Ten digits of an MD5, read through `ascii` because no way to parse hexadecimal is common. #}

@@ -38,6 +38,12 @@
   ]) %}
 {% endmacro %}
 
+{# The arrays share one list and one sort, where each ordered aggregate would have its own. #}
+{% macro duckdb__ordered_arrays(columns, position) %}
+  {% set rows = 'list_sort(list(struct_pack(sorted_by := {}, {})))'.format(position, columns | join(', ')) %}
+  {% do return(feature_store.format_each('list_transform(' ~ rows ~ ', lambda item: item.{})', columns)) %}
+{% endmacro %}
+
 {# 128-bit numbers hash as the xor of their halves, which makes 0 and -1 alike; their text does not. #}
 {% macro duckdb__row_checksum(columns) %}
   {% set hashes = [] %}

@@ -65,9 +65,9 @@
   {% do return(adapter.dispatch('uncleanable_columns', 'feature_store')(relation, names, ranked)) %}
 {% endmacro %}
 
-{# An aggregate: the values, nulls included, in an array ordered by the unique column `position`. #}
-{% macro ordered_array(value, position) %}
-  {% do return(adapter.dispatch('ordered_array', 'feature_store')(value, position)) %}
+{# An aggregate for each of `columns`: its values, nulls included, in an array ordered by the unique column `position`. #}
+{% macro ordered_arrays(columns, position) %}
+  {% do return(adapter.dispatch('ordered_arrays', 'feature_store')(columns, position)) %}
 {% endmacro %}
 
 {# A number that stands for the values of `columns`, and that can be summed over any number of rows. #}

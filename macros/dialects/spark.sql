@@ -48,8 +48,8 @@
 {% endmacro %}
 
 {# `collect_list` has no order and drops nulls, but it keeps a struct that holds one. #}
-{% macro spark__ordered_array(value, position) %}
-  {% do return('sort_array(collect_list(struct({} as position, {} as item))).item'.format(position, value)) %}
+{% macro spark__ordered_arrays(columns, position) %}
+  {% do return(feature_store.format_each('sort_array(collect_list(struct(' ~ position ~ ' as position, {} as item))).item', columns)) %}
 {% endmacro %}
 
 {# The hash skips nulls, so it is told where they are. #}

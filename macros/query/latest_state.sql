@@ -49,7 +49,7 @@
   {# Of these rows, each that ranks higher becomes visible later. #}
   {% do feature_store.add_arrays(state, table, '__f__unbeaten', feature_store.plain_inputs(table), 'visible_at') %}
   {% if table.event_id_column %}
-    {% set arrays = {'__f__known_ids': feature_store.ordered_array('__f__id', '__f__id'), '__f__known_at': feature_store.ordered_array('__f__time', '__f__id')} %}
+    {% set arrays = dict(zip(['__f__known_ids', '__f__known_at'], feature_store.ordered_arrays(['__f__id', '__f__time'], '__f__id'))) %}
     {% do state.ctes.append(feature_store.cte('__f__known', feature_store.select_sql(
       table.key_columns + feature_store.format_each('{1} as {0}', arrays, arrays.values() | list), rows, [
         'where __f__id is not null and __f__time >= __f__newest - ' ~ [table.ttl or 0, 86400 * 10 ** 6] | max,
@@ -64,10 +64,10 @@
 
 {# Adds to `state` an array of each column of `rows`, all in the order of `position`. #}
 {% macro add_arrays(state, table, rows, inputs, position) %}
-  {% set arrays = [] %}
-  {% for column in feature_store.row_columns(table, inputs)[table.key_columns | length:] %}
+  {% set columns, arrays = feature_store.row_columns(table, inputs)[table.key_columns | length:], [] %}
+  {% for column, array in zip(columns, feature_store.ordered_arrays(columns, position)) %}
     {% set name = {'__f__time': '__f__times', '__f__id': '__f__ids'}.get(column, column) %}
-    {% do arrays.append(feature_store.ordered_array(column, position) ~ ' as ' ~ name) %}
+    {% do arrays.append(array ~ ' as ' ~ name) %}
     {% do state.columns.append('__f__arrays.' ~ name) %}
   {% endfor %}
   {% do state.ctes.append(feature_store.cte('__f__arrays', feature_store.select_sql(
