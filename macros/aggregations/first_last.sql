@@ -13,7 +13,7 @@
     {% do return(feature_store.paired_event(frame, 'desc nulls last')) %}
   {% elif frame.plan.has_moving_frames and not (frame.match or frame.id) %}
     {% set peers = feature_store.over_key(frame, '__f__time', [], 'range between current row and current row') %}
-    {% do return(feature_store.timeline_column(frame, 'frame', 'value', feature_store.window_call('max', frame.value, peers))) %}
+    {% do return(feature_store.plan_column(frame, 'frame', 'value', feature_store.window_call('max', frame.value, peers))) %}
   {% elif frame.plan.has_moving_frames and frame.match and frame.width %}
     {% do return(feature_store.ranked_event(frame, 'max_by')) %}
   {% endif %}
@@ -56,19 +56,20 @@
   {% set order = (['case when {} is null then 1 else 0 end'.format(candidate)] if candidate else [])
     + feature_store.event_order(frame, direction) %}
   {% set window = feature_store.over_key(frame, order | join(', '), within, 'rows between unbounded preceding and current row') %}
-  {% do return(feature_store.timeline_column(frame, stage, 'value', 'first_value({})'.format(frame.value) ~ window)) %}
+  {% do return(feature_store.plan_column(frame, stage, 'value', 'first_value({})'.format(frame.value) ~ window)) %}
 {% endmacro %}
 
 {# Ranking the events shares the sort in which frames are measured. The value is that of a frame's extreme rank. #}
 {% macro ranked_event(frame, function) %}
   {% set order = ['__f__time'] + feature_store.event_order(frame, 'nulls first')[1:] %}
-  {% set rank = feature_store.timeline_column(frame, 'place', 'rank', 'row_number()' ~ feature_store.over_key(frame, order | join(', '))) %}
+  {% set rank = feature_store.plan_column(frame, 'place', 'rank', 'row_number()' ~ feature_store.over_key(frame, order | join(', '))) %}
   {% do return(feature_store.moving(frame, function, frame.value ~ ', ' ~ feature_store.if_matching(frame, rank))) %}
 {% endmacro %}
 
 {% macro paired_event(frame, direction) %}
   {% set order = feature_store.event_order(frame, direction) | join(', ') %}
-  {% do return('first({} order by {}) filter (where {} is not null)'.format(frame.value, order, feature_store.if_paired(frame, frame.match))) %}
+  {% set sql = 'first({} order by {}) filter (where {} is not null)'.format(frame.value, order, feature_store.if_paired(frame, frame.match)) %}
+  {% do return(feature_store.plan_column(frame, 'groups', 'value', sql)) %}
 {% endmacro %}
 
 {% macro event_order(frame, direction) %}

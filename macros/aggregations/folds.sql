@@ -6,7 +6,7 @@
 #}
 {% macro fold(frame, function, argument) %}
   {% if frame.plan.grouped %}
-    {% do return('{}({})'.format(function, feature_store.if_paired(frame, argument))) %}
+    {% do return(feature_store.plan_column(frame, 'groups', function, '{}({})'.format(function, feature_store.if_paired(frame, argument)))) %}
   {% endif %}
   {% set pieces = feature_store.fold_pieces(frame, function, argument) %}
   {% if pieces | length == 1 %}
@@ -41,7 +41,7 @@
   {% set plan, call = frame.plan, '{}({})'.format(function, argument) %}
   {% if frame.width is none %}
     {% set pieces = [feature_store.running(frame, 'frame', function, argument)] %}
-    {% do return(pieces + ([feature_store.timeline_column(frame, 'folded', function, call)] if plan.folds else [])) %}
+    {% do return(pieces + ([feature_store.plan_column(frame, 'folded', function, call)] if plan.folds else [])) %}
   {% endif %}
   {% if plan.has_moving_frames %}
     {% do return([feature_store.moving(frame, function, argument)]) %}
@@ -61,7 +61,7 @@
   {% endfor %}
   {% set head = call ~ feature_store.over_key(frame, '__f__time', [block.start]) %}
   {% do return([
-    feature_store.timeline_column(frame, 'frame', function, head),
-    feature_store.timeline_column(frame, 'frame', function, 'case when {} = 0 then {} else {} end'.format(block.odd, *tails))
+    feature_store.plan_column(frame, 'frame', function, head),
+    feature_store.plan_column(frame, 'frame', function, 'case when {} = 0 then {} else {} end'.format(block.odd, *tails))
   ]) %}
 {% endmacro %}

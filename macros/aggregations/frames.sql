@@ -7,7 +7,7 @@
 #}
 
 {# The name of a new column of the timeline. It can use the columns of earlier stages. #}
-{% macro timeline_column(frame, stage, role, sql) %}
+{% macro plan_column(frame, stage, role, sql) %}
   {% set columns = frame.plan.stages[stage] %}
   {% if sql not in columns %}
     {% do columns.update({sql: '{}_{}_{}'.format(stage, role, columns | length + 1)}) %}
@@ -29,10 +29,24 @@
   {% do return('case when __f__probe - __f__time <= {} then {} end'.format(frame.width, sql) if frame.width else sql) %}
 {% endmacro %}
 
+{#
+  In a grouped plan: the aggregate `sql` over the input's distinct `{value}`s, each with its `{tally}` in the frame,
+  which may be 0. The result is null if there are no values.
+#}
+{% macro over_tallies(frame, role, sql) %}
+  {% set stages, tallies, results = frame.plan.stages, frame.value ~ '_tallies', frame.value ~ '_results' %}
+  {% if tallies not in stages %}
+    {% do stages.update({tallies: {}, results: {}}) %}
+    {% do frame.plan.tallied.append(frame.value) %}
+  {% endif %}
+  {% set tally = feature_store.plan_column(frame, tallies, 'count', 'count({})'.format(feature_store.if_paired(frame, frame.value))) %}
+  {% do return(feature_store.plan_column(frame, results, role, sql.format(value=frame.value, tally=tally))) %}
+{% endmacro %}
+
 {# `function(argument)` over the rows of the timeline so far. Rows of one moment all see each other. #}
 {% macro running(frame, stage, function, argument) %}
   {% set sql = feature_store.window_call(function, argument, feature_store.over_key(frame, '__f__time')) %}
-  {% do return(feature_store.timeline_column(frame, stage, function, sql)) %}
+  {% do return(feature_store.plan_column(frame, stage, function, sql)) %}
 {% endmacro %}
 
 {#
@@ -43,15 +57,15 @@
   {% set wanted = frame.plan.wanted %}
   {% set width = 'case when {} then {} else 0 end'.format(wanted, frame.width) if wanted else frame.width %}
   {% set window = feature_store.over_key(frame, '__f__time', [], 'range between {} preceding and current row'.format(width)) %}
-  {% set size = feature_store.timeline_column(frame, 'place', 'size', 'count(*)' ~ window) %}
+  {% set size = feature_store.plan_column(frame, 'place', 'size', 'count(*)' ~ window) %}
   {% if argument == '*' %}
     {% do return(size) %}
   {% endif %}
-  {% set place = feature_store.timeline_column(frame, 'place', 'row', 'row_number()' ~ feature_store.over_key(frame, '__f__time')) %}
+  {% set place = feature_store.plan_column(frame, 'place', 'row', 'row_number()' ~ feature_store.over_key(frame, '__f__time')) %}
   {% set ties = '({} - {})'.format(feature_store.running(frame, 'place', 'count', '*'), place) %}
   {% set extent = 'rows between {0} - {1} - 1 preceding and {1} following'.format(size, ties) %}
   {% set window = feature_store.over_key(frame, '__f__time, ' ~ place, [], extent) %}
-  {% do return(feature_store.timeline_column(frame, 'frame', function, feature_store.window_call(function, argument, window))) %}
+  {% do return(feature_store.plan_column(frame, 'frame', function, feature_store.window_call(function, argument, window))) %}
 {% endmacro %}
 
 {# Has the timeline keep the `function` (min or max) moment of each group `by` among the folded events. #}
@@ -68,11 +82,11 @@
 #}
 {% macro time_blocks(frame) %}
   {% set shifted = '__f__time + ' ~ 2 ** 57 %}
-  {% set offset = feature_store.timeline_column(frame, 'mark', 'offset', 'mod({}, {})'.format(shifted, frame.width)) %}
+  {% set offset = feature_store.plan_column(frame, 'mark', 'offset', 'mod({}, {})'.format(shifted, frame.width)) %}
   {% set odd = 'case when mod({}, {}) < {} then 0 else 1 end'.format(shifted, 2 * frame.width, frame.width) %}
   {% do return({
     'offset': offset,
     'start': '__f__time - ' ~ offset,
-    'odd': feature_store.timeline_column(frame, 'mark', 'odd', odd)
+    'odd': feature_store.plan_column(frame, 'mark', 'odd', odd)
   }) %}
 {% endmacro %}

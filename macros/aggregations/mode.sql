@@ -10,7 +10,7 @@
 #}
 {% macro mode_value(frame) %}
   {% if frame.plan.grouped %}
-    {% do return('mode({0} order by {0}) filter (where {1} is not null)'.format(frame.value, feature_store.if_paired(frame, frame.value))) %}
+    {% do return(feature_store.over_tallies(frame, 'mode', 'first(case when {tally} > 0 then {value} end order by {tally} desc, {value})')) %}
   {% endif %}
   {% set plan, keys, select = frame.plan, frame.key_columns, feature_store.select_sql %}
   {% set name = '{}_mode_{}'.format(plan.name, plan.lookups | length + 1) %}

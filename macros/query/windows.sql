@@ -48,7 +48,7 @@
 {# The plan for few probes a key, as `ctes` and a `select`: each probe is joined to its events, and they are grouped. #}
 {% macro grouped_values(name, table, features, events, probes, strict) %}
   {% set select, keys = feature_store.select_sql, table.key_columns %}
-  {% set plan = {'grouped': true} %}
+  {% set plan = {'grouped': true, 'stages': {'groups': {}}, 'tallied': []} %}
   {% set values = feature_store.aggregated_slots(plan, table, features, strict, '__f__probe', '__f__time') %}
   {% set columns = feature_store.row_columns(table, feature_store.feature_inputs(features))[keys | length:] %}
   {% set has_lifetime = features | selectattr('aggregation', 'defined') | rejectattr('window') | list %}
@@ -59,10 +59,25 @@
       not has_lifetime and '    and events.__f__time >= probes.__f__time - ' ~ feature_store.widest_window(features)
     ]
   ) %}
-  {% do return({
-    'ctes': [feature_store.cte(name ~ '_pairs', pairs)],
-    'select': select(keys + ['__f__probe as __f__time'] + values, name ~ '_pairs', ['group by {}, __f__probe'.format(keys | join(', '))])
-  }) %}
+  {% set groups = keys + ['__f__probe'] %}
+  {% set ctes, joins = [
+    feature_store.cte(name ~ '_pairs', pairs, inlined=true),
+    feature_store.cte(name ~ '_groups', feature_store.grouped_select(groups, plan.stages.groups, name ~ '_pairs'))
+  ], [] %}
+  {% for value in plan.tallied %}
+    {% set tallies, results = '{}_tallies_{}'.format(name, loop.index), '{}_results_{}'.format(name, loop.index) %}
+    {% do ctes.extend([
+      feature_store.cte(tallies, feature_store.grouped_select(groups + [value], plan.stages[value ~ '_tallies'], name ~ '_pairs', 'where {} is not null'.format(value))),
+      feature_store.cte(results, feature_store.grouped_select(groups, plan.stages[value ~ '_results'], tallies))
+    ]) %}
+    {% do joins.append('left join {} using ({})'.format(results, groups | join(', '))) %}
+  {% endfor %}
+  {% do return({'ctes': ctes, 'select': select(keys + ['__f__probe as __f__time'] + values, name ~ '_groups', joins)}) %}
+{% endmacro %}
+
+{% macro grouped_select(groups, stage, source, condition=none) %}
+  {% set columns = groups + feature_store.format_each('{} as {}', stage, stage.values() | list) %}
+  {% do return(feature_store.select_sql(columns, source, [condition, 'group by ' ~ groups | join(', ')])) %}
 {% endmacro %}
 
 {# The plan for any number of rows a key, likewise: window functions over a timeline. #}
