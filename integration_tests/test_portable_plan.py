@@ -14,7 +14,9 @@ PRIMITIVES = {
     "asof_join": "",
     "clean_columns": "names",
     "has_moving_frames": "",
+    "has_ordered_aggregates": "",
     "nan_to_null": "number",
+    "ordered_arrays": "columns, position",
     "row_checksum": "columns",
     "stores_ctes": "",
     "utc_columns": "names, zoned",
@@ -53,7 +55,7 @@ def builds(new_project):
 
 def test_no_shortcut_is_left(builds):
     for result in builds.run.nodes.values():
-        for shortcut in ("range between", "asof join", "columns(*", "materialized"):
+        for shortcut in ("range between", "asof join", "columns(*", "materialized", "_pairs", "list_sort"):
             assert shortcut not in result.node.compiled_code
 
 

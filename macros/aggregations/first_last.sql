@@ -1,4 +1,4 @@
-{# Both find the moment of their event, then share its value among the rows that found the same moment. #}
+{# Unless a plan has a shorter way, both find the moment of their event, then share its value among the rows that found it. #}
 
 {% macro aggregation__first() %}
   {% do return({'reads': ['value', 'match'], 'numeric': false, 'value': feature_store.first_event_value, 'state': feature_store.first_event_state}) %}
@@ -12,6 +12,7 @@
   {% if frame.plan.grouped %}
     {% do return(feature_store.paired_event(frame, 'desc nulls last')) %}
   {% elif frame.plan.has_moving_frames and not (frame.match or frame.id) %}
+    {# Every row is an event, and ties order by value alone. #}
     {% set peers = feature_store.over_key(frame, '__f__time', [], 'range between current row and current row') %}
     {% do return(feature_store.plan_column(frame, 'frame', 'value', feature_store.window_call('max', frame.value, peers))) %}
   {% elif frame.plan.has_moving_frames and frame.match and frame.width %}
@@ -69,7 +70,7 @@
 {% macro paired_event(frame, direction) %}
   {% set order = feature_store.event_order(frame, direction) | join(', ') %}
   {% set sql = 'first({} order by {}) filter (where {} is not null)'.format(frame.value, order, feature_store.if_paired(frame, frame.match)) %}
-  {% do return(feature_store.plan_column(frame, 'groups', 'value', sql)) %}
+  {% do return(feature_store.plan_column(frame, 'group', 'value', sql)) %}
 {% endmacro %}
 
 {% macro event_order(frame, direction) %}

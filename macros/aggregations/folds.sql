@@ -6,7 +6,7 @@
 #}
 {% macro fold(frame, function, argument) %}
   {% if frame.plan.grouped %}
-    {% do return(feature_store.plan_column(frame, 'groups', function, '{}({})'.format(function, feature_store.if_paired(frame, argument)))) %}
+    {% do return(feature_store.plan_column(frame, 'group', function, '{}({})'.format(function, feature_store.if_paired(frame, argument)))) %}
   {% endif %}
   {% set pieces = feature_store.fold_pieces(frame, function, argument) %}
   {% if pieces | length == 1 %}

@@ -3,12 +3,13 @@
   or all of them up to that row if `width` is none. It has `key_columns`, `id` (none without event ids),
   `value`, `match` (null on rows that are not matching events; none if all rows are) and `now`, the moment
   asked for. Aggregations ask it for columns through the macros below, which record them in the frame's
-  `plan`; query/windows.sql then renders the plan. Features that ask for the same column share it.
+  `plan`; query/timeline.sql then renders the plan. Features that ask for the same column share it. A `grouped`
+  plan has no timeline: see pairs.sql.
 #}
 
-{# The name of a new column of the timeline. It can use the columns of earlier stages. #}
+{# The name of a new column of the plan. It can use the columns of earlier stages. #}
 {% macro plan_column(frame, stage, role, sql) %}
-  {% set columns = frame.plan.stages[stage] %}
+  {% set columns = frame.plan.stages.setdefault(stage, {}) %}
   {% if sql not in columns %}
     {% do columns.update({sql: '{}_{}_{}'.format(stage, role, columns | length + 1)}) %}
   {% endif %}
@@ -22,25 +23,6 @@
 
 {% macro if_matching(frame, sql) %}
   {% do return('case when {} is not null then {} end'.format(frame.match, sql) if frame.match else sql) %}
-{% endmacro %}
-
-{# In a grouped plan: `sql` on the events in the frame, and null on the others. #}
-{% macro if_paired(frame, sql) %}
-  {% do return('case when __f__probe - __f__time <= {} then {} end'.format(frame.width, sql) if frame.width else sql) %}
-{% endmacro %}
-
-{#
-  In a grouped plan: the aggregate `sql` over the input's distinct `{value}`s, each with its `{tally}` in the frame,
-  which may be 0. The result is null if there are no values.
-#}
-{% macro over_tallies(frame, role, sql) %}
-  {% set stages, tallies, results = frame.plan.stages, frame.value ~ '_tallies', frame.value ~ '_results' %}
-  {% if tallies not in stages %}
-    {% do stages.update({tallies: {}, results: {}}) %}
-    {% do frame.plan.tallied.append(frame.value) %}
-  {% endif %}
-  {% set tally = feature_store.plan_column(frame, tallies, 'count', 'count({})'.format(feature_store.if_paired(frame, frame.value))) %}
-  {% do return(feature_store.plan_column(frame, results, role, sql.format(value=frame.value, tally=tally))) %}
 {% endmacro %}
 
 {# `function(argument)` over the rows of the timeline so far. Rows of one moment all see each other. #}

@@ -3,7 +3,7 @@
 
     reads    what it takes from an event: 'value' (the column, where the filter holds), 'match' (the filter)
     numeric  whether its result is always a number
-    value    a macro from a frame (see frames.sql) to the SQL of its result
+    value    a macro from a frame to the SQL of its result, on a timeline (frames.sql) or grouped (pairs.sql)
     state    a macro from a frame to what a latest model keeps for its lifetime form: `parts`, the SQL of
              aggregates over each key's events, or over the selects in `rows` if it gives those
 #}

@@ -80,12 +80,15 @@
   {% do return(adapter.dispatch('has_moving_frames', 'feature_store')()) %}
 {% endmacro %}
 
-{# `function(argument)` followed by the OVER clause `window`, whose frame is never empty. #}
+{#
+  `function(argument)` followed by the OVER clause `window`, whose frame is never empty. With moving frames, it may
+  be `min_by` or `max_by` of a value, null or not, and a rank.
+#}
 {% macro window_call(function, argument, window) %}
   {% do return(adapter.dispatch('window_call', 'feature_store')(function, argument, window)) %}
 {% endmacro %}
 
-{# Whether there are aggregates `first` and `mode` that take ORDER BY and FILTER, as the grouped plan needs. #}
+{# Whether there is an aggregate `first(value order by ...) filter (where ...)`, which the grouped plan needs. #}
 {% macro has_ordered_aggregates() %}
   {% do return(adapter.dispatch('has_ordered_aggregates', 'feature_store')()) %}
 {% endmacro %}

@@ -1,5 +1,5 @@
 {#
-  CTEs that end in `name`: the select `aggregated`, with the slots of the expressions among `features` added.
+  CTEs that end in `name`: the union of the selects `aggregated`, with the slots of the expressions among `features` added.
   Expressions of one depth are computed together. They see the features that they name, numbers as doubles,
   and private columns.
 #}
