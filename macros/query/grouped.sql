@@ -7,6 +7,7 @@
   {% set columns = feature_store.row_columns(table, feature_store.feature_inputs(features))[keys | length:] %}
   {% set lifetime = features | selectattr('aggregation', 'defined') | rejectattr('window') | list %}
   {% set groups, joins = keys + ['__f__probe'], [] %}
+  {# Making the pairs anew for each reader spares memory, but many copies of the join are slow to plan. #}
   {% set ctes = [
     feature_store.cte(pairs, select(
       feature_store.format_each('probes.{}', keys + ['__f__time as __f__probe']) + feature_store.format_each('events.{}', columns),
@@ -15,7 +16,7 @@
         '    on {} and events.__f__time <= probes.__f__time'.format(feature_store.equal_columns('probes', 'events', keys)),
         not lifetime and '    and events.__f__time >= probes.__f__time - ' ~ feature_store.widest_window(features)
       ]
-    ), inlined=true),
+    ), inlined=plan.tallied | length <= 4),
     feature_store.cte(name ~ '_groups', feature_store.grouped_select(groups, plan.stages.group, pairs))
   ] %}
   {% for value, stage in plan.tallied.items() %}
