@@ -25,22 +25,22 @@
   {% set select, keys = feature_store.select_sql, table.key_columns %}
   {% set inputs = feature_store.feature_inputs(table.features) | list %}
   {% set checksum = feature_store.row_checksum(feature_store.row_columns(table, inputs)) %}
-  {% set day = '__f__time - mod(__f__time, {})'.format(86400 * 10 ** 6) %}
+  {% set day = 'floor(__f__time / {})'.format(86400 * 10 ** 6) %}
   {% set differs = 'having sum(tally) <> 0 or sum(checksum) <> 0' %}
 
   {% set days, rows = [], [] %}
   {% for side, sign in [('__f__events', ''), ('__f__stored', '-')] %}
     {% do days.append(select(
-      [day ~ ' as day_start', sign ~ 'count(*) as tally', '{}sum({}) as checksum'.format(sign, checksum)], side, ['group by 1']
+      [day ~ ' as day_number', sign ~ 'count(*) as tally', '{}sum({}) as checksum'.format(sign, checksum)], side, ['group by 1']
     )) %}
     {% do rows.append(select(
-      keys + ['__f__time', sign ~ '1 as tally', sign ~ checksum ~ ' as checksum'], side, ['where {} in (select day_start from __f__changed_days)'.format(day)]
+      keys + ['__f__time', sign ~ '1 as tally', sign ~ checksum ~ ' as checksum'], side, ['where {} in (select day_number from __f__changed_days)'.format(day)]
     )) %}
   {% endfor %}
   {% set ctes = feature_store.source_events('__f__events', table, events)
     + feature_store.stored_events('__f__stored', table, target | string, table.features) + [
     feature_store.cte('__f__days', days),
-    feature_store.cte('__f__changed_days', select(['day_start'], '__f__days', ['group by day_start', differs])),
+    feature_store.cte('__f__changed_days', select(['day_number'], '__f__days', ['group by day_number', differs])),
     feature_store.cte('__f__suspects', rows),
     feature_store.cte('__f__changed_moments', select(keys + ['__f__time'], '__f__suspects', ['group by {}, __f__time'.format(keys | join(', ')), differs])),
     feature_store.cte('__f__changes', select(keys + ['min(__f__time) as __f__first'], '__f__changed_moments', ['group by ' ~ keys | join(', ')]))

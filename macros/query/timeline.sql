@@ -46,7 +46,7 @@
       keys + ['min(__f__time) as __f__first', 'max(__f__time) as __f__last'], probes, ['group by ' ~ key_list]
     ))) %}
   {% endif %}
-  {# Changed keys have few events, which cost less to store than to find again. #}
+  {# An incremental run seldom changes most keys, so their events cost less to store than to find again. #}
   {% do ctes.append(feature_store.cte(name ~ '_scope', select(
     columns + ['1 as __f__event', '__f__first', '__f__first - {} as __f__from'.format(reach)], events,
     ['join {} using ({})'.format(ranges, key_list), probes and 'where __f__time <= __f__last']
