@@ -3,12 +3,13 @@
   or all of them up to that row if `width` is none. It has `key_columns`, `id` (none without event ids),
   `value`, `match` (null on rows that are not matching events; none if all rows are) and `now`, the moment
   asked for. Aggregations ask it for columns through the macros below, which record them in the frame's
-  `plan`; query/windows.sql then renders the plan. Features that ask for the same column share it.
+  `plan`; query/timeline.sql then renders the plan. Features that ask for the same column share it. A `grouped`
+  plan has no timeline: see pairs.sql.
 #}
 
-{# The name of a new column of the timeline. It can use the columns of earlier stages. #}
-{% macro timeline_column(frame, stage, role, sql) %}
-  {% set columns = frame.plan.stages[stage] %}
+{# The name of a new column of the plan. It can use the columns of earlier stages. #}
+{% macro plan_column(frame, stage, role, sql) %}
+  {% set columns = frame.plan.stages.setdefault(stage, {}) %}
   {% if sql not in columns %}
     {% do columns.update({sql: '{}_{}_{}'.format(stage, role, columns | length + 1)}) %}
   {% endif %}
@@ -27,26 +28,26 @@
 {# `function(argument)` over the rows of the timeline so far. Rows of one moment all see each other. #}
 {% macro running(frame, stage, function, argument) %}
   {% set sql = feature_store.window_call(function, argument, feature_store.over_key(frame, '__f__time')) %}
-  {% do return(feature_store.timeline_column(frame, stage, function, sql)) %}
+  {% do return(feature_store.plan_column(frame, stage, function, sql)) %}
 {% endmacro %}
 
-{# `function(argument)` over a moving frame, which is next to empty on rows that are not wanted. #}
+{#
+  `function(argument)` over a moving frame, which is next to empty on rows that are not wanted. Finding where a
+  RANGE frame starts costs more than aggregating it, so that is done once for each width, by counting its rows.
+#}
 {% macro moving(frame, function, argument) %}
   {% set wanted = frame.plan.wanted %}
   {% set width = 'case when {} then {} else 0 end'.format(wanted, frame.width) if wanted else frame.width %}
   {% set window = feature_store.over_key(frame, '__f__time', [], 'range between {} preceding and current row'.format(width)) %}
-  {% if not wanted %}
-    {# Finding where a RANGE frame starts costs more than aggregating it, so do that once for each width. #}
-    {% set size = feature_store.timeline_column(frame, 'place', 'size', 'count(*)' ~ window) %}
-    {% if argument == '*' %}
-      {% do return(size) %}
-    {% endif %}
-    {% set place = feature_store.timeline_column(frame, 'place', 'row', 'row_number()' ~ feature_store.over_key(frame, '__f__time')) %}
-    {% set ties = '({} - {})'.format(feature_store.running(frame, 'place', 'count', '*'), place) %}
-    {% set extent = 'rows between {0} - {1} - 1 preceding and {1} following'.format(size, ties) %}
-    {% set window = feature_store.over_key(frame, '__f__time, ' ~ place, [], extent) %}
+  {% set size = feature_store.plan_column(frame, 'place', 'size', 'count(*)' ~ window) %}
+  {% if argument == '*' %}
+    {% do return(size) %}
   {% endif %}
-  {% do return(feature_store.timeline_column(frame, 'frame', function, feature_store.window_call(function, argument, window))) %}
+  {% set place = feature_store.plan_column(frame, 'place', 'row', 'row_number()' ~ feature_store.over_key(frame, '__f__time')) %}
+  {% set ties = '({} - {})'.format(feature_store.running(frame, 'place', 'count', '*'), place) %}
+  {% set extent = 'rows between {0} - {1} - 1 preceding and {1} following'.format(size, ties) %}
+  {% set window = feature_store.over_key(frame, '__f__time, ' ~ place, [], extent) %}
+  {% do return(feature_store.plan_column(frame, 'frame', function, feature_store.window_call(function, argument, window))) %}
 {% endmacro %}
 
 {# Has the timeline keep the `function` (min or max) moment of each group `by` among the folded events. #}
@@ -63,11 +64,11 @@
 #}
 {% macro time_blocks(frame) %}
   {% set shifted = '__f__time + ' ~ 2 ** 57 %}
-  {% set offset = feature_store.timeline_column(frame, 'mark', 'offset', 'mod({}, {})'.format(shifted, frame.width)) %}
+  {% set offset = feature_store.plan_column(frame, 'mark', 'offset', 'mod({}, {})'.format(shifted, frame.width)) %}
   {% set odd = 'case when mod({}, {}) < {} then 0 else 1 end'.format(shifted, 2 * frame.width, frame.width) %}
   {% do return({
     'offset': offset,
     'start': '__f__time - ' ~ offset,
-    'odd': feature_store.timeline_column(frame, 'mark', 'odd', odd)
+    'odd': feature_store.plan_column(frame, 'mark', 'odd', odd)
   }) %}
 {% endmacro %}

@@ -9,6 +9,9 @@
   rows times the logarithm of a window's rows.
 #}
 {% macro mode_value(frame) %}
+  {% if frame.plan.grouped %}
+    {% do return(feature_store.over_tallies(frame, 'mode', 'first(case when {tally} > 0 then {value} end order by {tally} desc, {value})')) %}
+  {% endif %}
   {% set plan, keys, select = frame.plan, frame.key_columns, feature_store.select_sql %}
   {% set name = '{}_mode_{}'.format(plan.name, plan.lookups | length + 1) %}
   {% set key_list = keys | join(', ') %}

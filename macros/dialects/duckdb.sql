@@ -38,6 +38,12 @@
   ]) %}
 {% endmacro %}
 
+{# The arrays share one list and one sort, where each ordered aggregate would have its own. #}
+{% macro duckdb__ordered_arrays(columns, position) %}
+  {% set rows = 'list_sort(list(struct_pack(sorted_by := {}, {})))'.format(position, columns | join(', ')) %}
+  {% do return(feature_store.format_each('list_transform(' ~ rows ~ ', lambda item: item.{})', columns)) %}
+{% endmacro %}
+
 {# 128-bit numbers hash as the xor of their halves, which makes 0 and -1 alike; their text does not. #}
 {% macro duckdb__row_checksum(columns) %}
   {% set hashes = [] %}
@@ -52,14 +58,20 @@
   {% do return(true) %}
 {% endmacro %}
 
-{# Each of these spellings takes half the time of the plain one. #}
+{# The first three take half the time of the plain spellings. DuckDB's own `min_by` and `max_by` skip null values. #}
 {% macro duckdb__window_call(function, argument, window) %}
   {% set spellings = {
     'count': 'cast(sum(if({1} is null, 0e0, 1e0)){2} as bigint)' if argument != '*',
     'min': 'arg_min({1}, {1}){2}',
-    'max': 'arg_max({1}, {1}){2}'
+    'max': 'arg_max({1}, {1}){2}',
+    'min_by': 'arg_min_null({1}){2}',
+    'max_by': 'arg_max_null({1}){2}'
   } %}
   {% do return((spellings.get(function) or '{0}({1}){2}').format(function, argument, window)) %}
+{% endmacro %}
+
+{% macro duckdb__has_ordered_aggregates() %}
+  {% do return(true) %}
 {% endmacro %}
 
 {% macro duckdb__asof_join() %}

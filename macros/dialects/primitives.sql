@@ -65,9 +65,9 @@
   {% do return(adapter.dispatch('uncleanable_columns', 'feature_store')(relation, names, ranked)) %}
 {% endmacro %}
 
-{# An aggregate: the values, nulls included, in an array ordered by the unique column `position`. #}
-{% macro ordered_array(value, position) %}
-  {% do return(adapter.dispatch('ordered_array', 'feature_store')(value, position)) %}
+{# An aggregate for each of `columns`: its values, nulls included, in an array ordered by the unique column `position`. #}
+{% macro ordered_arrays(columns, position) %}
+  {% do return(adapter.dispatch('ordered_arrays', 'feature_store')(columns, position)) %}
 {% endmacro %}
 
 {# A number that stands for the values of `columns`, and that can be summed over any number of rows. #}
@@ -80,9 +80,17 @@
   {% do return(adapter.dispatch('has_moving_frames', 'feature_store')()) %}
 {% endmacro %}
 
-{# `function(argument)` followed by the OVER clause `window`, whose frame is never empty. #}
+{#
+  `function(argument)` followed by the OVER clause `window`, whose frame is never empty. With moving frames, it may
+  be `min_by` or `max_by` of a value, null or not, and a rank.
+#}
 {% macro window_call(function, argument, window) %}
   {% do return(adapter.dispatch('window_call', 'feature_store')(function, argument, window)) %}
+{% endmacro %}
+
+{# Whether there is an aggregate `first(value order by ...) filter (where ...)`, which the grouped plan needs. #}
+{% macro has_ordered_aggregates() %}
+  {% do return(adapter.dispatch('has_ordered_aggregates', 'feature_store')()) %}
 {% endmacro %}
 
 {# The keyword of a join to the nearest earlier row, or none where there is no such join. #}
