@@ -1,5 +1,5 @@
 name: feature_store
-version: "0.1.0"
+version: "0.1.1"
 require-dbt-version: ">=1.10.0"
 profile: feature_store
 
