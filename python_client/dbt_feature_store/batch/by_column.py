@@ -163,10 +163,15 @@ class _ColumnOutcome(Outcome):
             # pandas would let a change to one column show in its twin.
             columns[name] = column.copy() if slot in used and isinstance(column, np.ndarray) else column
             used.add(slot)
-        if len(self.taken.rows) == len(self.arrived):
-            return columns
-        # A retry gets the answer of its key's event before it, and a row that is no event gets null.
-        # Those rows can be written in place, since `records` reads only the others.
+        if len(self.taken.rows) < len(self.arrived):
+            self._fill_rows_not_taken(columns)
+        return columns
+
+    def _fill_rows_not_taken(self, columns: dict[str, Column]) -> None:
+        """A retry gets the answer of its key's event before it, and a row that is no event gets null.
+
+        Those rows can be written in place, since `records` reads only the others.
+        """
         sources = spread(
             self.taken.rows[np.cumsum(~self.is_retry) - 1], self.grouping.rows, len(self.arrived)
         )
@@ -181,7 +186,6 @@ class _ColumnOutcome(Outcome):
                 column[is_null] = np.nan
             elif sources.null_count:
                 columns[name] = pa.array(column, mask=is_null)
-        return columns
 
     def keys(self) -> list[Key]:
         return _keys(self.program, self.raw, self.grouping)

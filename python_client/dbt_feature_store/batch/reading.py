@@ -75,9 +75,10 @@ def read_events(program: Program, columns: dict[str, pa.Array], times: pa.Array)
         return array if usable is None else array.take(usable)
 
     visible = {name: of_usable(array) for name, array in columns.items()}
+    event_times = of_usable(times)
+    visible[table.timestamp_column] = event_times.view(TIMESTAMP.arrow)
     with ThreadPoolExecutor(1) as pool:
-        ordering = pool.submit(_order, [visible[key] for key in table.keys], of_usable(times).to_numpy())
-        visible[table.timestamp_column] = of_usable(times).view(TIMESTAMP.arrow)
+        ordering = pool.submit(_order, [visible[key] for key in table.keys], event_times.to_numpy())
         inputs, grouping = _evaluate(program, visible), ordering.result()
     if usable is not None:
         grouping = grouping._replace(rows=usable[grouping.rows])

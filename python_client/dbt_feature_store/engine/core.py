@@ -136,7 +136,7 @@ class Core:
         answers: dict[str, Values] = {}
         records: list[tuple[str, Record]] = []
         for table, program, parsed, previewed in takers:
-            answers[table.entity], record = table.take(program, parsed, previewed)
+            answers[table.definition.entity], record = table.take(program, parsed, previewed)
             if record:
                 records.append((table.stream, record))
             if table.moment > roster.moment:

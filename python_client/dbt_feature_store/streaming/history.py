@@ -112,7 +112,6 @@ class HistoryProgram(Program):
             inlined=partial(inlined, names),
             inlined_parts=partial(inlined_parts, names),
             slots=slots,
-            sizes=[slot for window in self.windows for slot in window.sizes],
             lifetime=self.lifetime,
             windows=self.windows,
             reach=table.reach,

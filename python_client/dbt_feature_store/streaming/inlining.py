@@ -4,7 +4,9 @@ aggregations.py says what they may do. A tuple that one takes or gives becomes a
 """
 
 import ast
+import builtins
 import inspect
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import cache
@@ -35,7 +37,8 @@ def _body(
 ) -> tuple[list[str], list[str]]:
     steps, result, used = _pattern(function, tuple(map(len, arguments)))
     values = [[f"({part})" for part in parts] for parts in arguments]
-    constants = {name: names.constant(function.__globals__[name]) for name in used}
+    visible = ChainMap(function.__globals__, vars(builtins))
+    constants = {name: names.constant(visible[name]) for name in used}
     steps, result = ([line.format(*values, **constants) for line in lines] for lines in (steps, result))
     return steps, result
 

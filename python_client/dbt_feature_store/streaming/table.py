@@ -46,7 +46,6 @@ class LiveTable:
         self.moment = NEVER  # the newest of any key
         self.is_torn = False
         self.stream = ""  # where its records go
-        self.entity = program.table.entity
         self._needs_frame = program.table.needs_frame
 
     @staticmethod
