@@ -1,6 +1,6 @@
 name: feature_store
 version: "0.1.1"
-require-dbt-version: ">=1.10.0"
+require-dbt-version: ">=1.12.0"
 profile: feature_store
 
 flags:

@@ -100,7 +100,7 @@ class Workload:
     def folder(self) -> Path:
         return Path(os.environ["BENCH_FOLDER"], f"{self.shape}{self.twist}_{self.rows}")
 
-    def scaled(self, scale: float) -> "Workload":
+    def scaled(self, scale: float) -> Workload:
         return replace(self, rows=max(1000, round(self.rows * scale)))
 
     def path(self, table: str) -> Path:

@@ -29,7 +29,7 @@ def is_listening(server):
 def fails(call, *arguments):
     try:
         call(*arguments)
-    except (ConnectionError, HTTPException):
+    except ConnectionError, HTTPException:
         return True
     return False
 

@@ -34,7 +34,7 @@ class Events:
         ids: pa.Array | None,
         inputs: dict[str, pa.Array],
         **extra: Any,
-    ) -> "Events":
+    ) -> Events:
         """With earlier events, given in order of time, before those of the keys numbered by `owners`."""
         rows, bounds, own_times = self.grouping
         keys = len(bounds) - 1
@@ -47,7 +47,7 @@ class Events:
             **extra,
         )
 
-    def only(self, kept: Flags) -> "Events":
+    def only(self, kept: Flags) -> Events:
         return Events(self.grouping.only(kept), self.ids, self.inputs)
 
     def retries(self, memory: int) -> Flags:

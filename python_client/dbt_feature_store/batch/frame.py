@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from ..values import INTEGER, read_micros, to_list
 T = TypeVar("T")
 Positions = NDArray[np.int64]
 # Floats with NaN for null and integers without nulls stay in NumPy; values of no one type are a list.
-Column: TypeAlias = NDArray[Any] | pa.Array | list[Any]
+type Column = NDArray[Any] | pa.Array | list[Any]
 
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 

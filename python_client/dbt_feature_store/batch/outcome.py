@@ -31,7 +31,7 @@ class Grouping(NamedTuple):
     def newest(self) -> Positions:
         return self.times[self.bounds[1:] - 1]
 
-    def only(self, kept: Flags) -> "Grouping":
+    def only(self, kept: Flags) -> Grouping:
         """Without the keys that are left with no row."""
         bounds = np.unique(np.append(0, np.cumsum(kept))[self.bounds])
         return Grouping(self.rows[kept], bounds, self.times[kept])
@@ -52,7 +52,7 @@ class Outcome(ABC):
     @abstractmethod
     def keys(self) -> list[Key]: ...
 
-    def continued(self, live: LiveTable, newer: Flags, advance: Advance) -> "Outcome | None":
+    def continued(self, live: LiveTable, newer: Flags, advance: Advance) -> Outcome | None:
         """The `newer` rows, going on from the live table's states. None if that takes the per-event code."""
         return None
 

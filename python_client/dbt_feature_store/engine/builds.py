@@ -1,7 +1,5 @@
 """Takes up a dbt build: its state, and on top of that the received events that it does not hold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32

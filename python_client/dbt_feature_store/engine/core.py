@@ -1,7 +1,5 @@
 """What an engine does with its tables and its store. `FeatureEngine` holds the lock around all of it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any

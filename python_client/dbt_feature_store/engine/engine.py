@@ -1,7 +1,5 @@
 """The public face of the engine."""
 
-from __future__ import annotations
-
 import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence

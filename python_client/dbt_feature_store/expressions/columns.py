@@ -3,8 +3,6 @@
 Each step is told which rows need it. It may give anything on the others, but must not fail on them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import repeat
 from typing import Any
@@ -98,7 +96,7 @@ def _by_kernel(term: Apply, args: list[Data]) -> Data | None:
         return None  # wider than 64 bits
     try:
         return term.kernel(*args)
-    except (ValueError, pa.ArrowException):
+    except ValueError, pa.ArrowException:
         return None  # the row code decides whether it is an error
 
 
@@ -129,7 +127,7 @@ def _by_rows(term: Apply, args: list[Data], length: int) -> pa.Array:
         to_list(data, term.args[index].type) if index in varying else repeat(fixed[index], length)
         for index, data in enumerate(args)
     ]
-    return to_array(list(map(function, *lists)), term.type)
+    return to_array(list(map(function, *lists, strict=False)), term.type)
 
 
 def _scalar(value: object, column_type: ColumnType) -> pa.Scalar:

@@ -1,7 +1,5 @@
 """The public face of an expression, before and after its columns have types."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Column names: quoting, and each warehouse's rules of case."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from .tree import POSTGRES, SPARK, Column, Dialect

@@ -1,7 +1,5 @@
 """Turns SQL text into a tree, and refuses whatever Python cannot evaluate as the warehouse does."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 from typing import Any

@@ -1,7 +1,5 @@
 """What to write in place of SQL that Python does not evaluate."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from sqlglot import exp

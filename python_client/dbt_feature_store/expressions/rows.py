@@ -1,7 +1,5 @@
 """Writes a term as one Python expression, for the code that runs on each event."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from itertools import count
 

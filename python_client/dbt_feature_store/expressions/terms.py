@@ -3,8 +3,6 @@
 Operands are evaluated from the left and only while they can affect the result, so both fail on the same rows.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache

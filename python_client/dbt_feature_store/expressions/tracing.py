@@ -1,7 +1,5 @@
 """Turns a row-wise pandas filter into an expression, by calling it once on a stand-in that records."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from datetime import timedelta
@@ -22,7 +20,7 @@ def trace(function: Callable[[Any], Any]) -> Expression | None:
     try:
         result = function(_Frame())
         return _mask(result) if type(result) is _Series else None
-    except (Exception, _NotRowWise):
+    except Exception, _NotRowWise:
         return None
 
 

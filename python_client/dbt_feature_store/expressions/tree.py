@@ -1,7 +1,5 @@
 """An expression before its columns have types."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum

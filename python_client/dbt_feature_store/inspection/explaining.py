@@ -41,7 +41,7 @@ class Explanation:
     events: list[Row] = field(default_factory=list)
     filtered_out: int = 0
     received: int = 0
-    inputs: list["Explanation"] = field(default_factory=list)
+    inputs: list[Explanation] = field(default_factory=list)
 
 
 def explain(

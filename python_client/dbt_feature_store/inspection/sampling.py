@@ -36,7 +36,7 @@ def read_samples(served: ServedTable, size: int | None, seed: int) -> list[Sampl
     if isinstance(table, HistoryTable):
         history = read_rows(served.table, table, keys, feature_names(table), until)
     latest = read_rows(served.latest, table, keys, [EVALUATED_AT, *public_columns(served)])
-    return list(map(Sample, keys, read_events(served, keys, until), history, latest))
+    return list(map(Sample, keys, read_events(served, keys, until), history, latest, strict=False))
 
 
 def public_columns(served: ServedTable) -> dict[str, str]:

@@ -66,7 +66,7 @@ class Manifest:
             self._own_macros = {m["name"] for m in content["macros"].values() if m["package_name"] != "dbt"}
         except FileNotFoundError:
             raise ProjectError(f"there is no {self.path}; run `dbt build`") from None
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise ProjectError(f"{self.path} is incomplete; let dbt finish, or run `dbt parse`") from None
 
     @property

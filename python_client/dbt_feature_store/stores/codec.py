@@ -106,7 +106,7 @@ def encode(values: Sequence[Any], column_type: ColumnType) -> pa.Array:
         return pa.array([None if value is None else str(Decimal(value)) for value in values], pa.string())
     try:
         return pa.array(values, column_type.arrow)
-    except (OverflowError, pa.ArrowInvalid, pa.ArrowTypeError):
+    except OverflowError, pa.ArrowInvalid, pa.ArrowTypeError:
         return to_array(list(map(converter(column_type), values)), column_type)
 
 

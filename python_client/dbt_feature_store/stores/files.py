@@ -18,7 +18,7 @@ class Span(NamedTuple):
     path: Path
 
     @staticmethod
-    def named(folder: Path, start: int, end: int, suffix: str) -> "Span":
+    def named(folder: Path, start: int, end: int, suffix: str) -> Span:
         return Span(start, end, folder / f"{start:012}-{end:012}{suffix}")
 
 
@@ -58,7 +58,7 @@ def names_in(folder: Path) -> list[str]:
         names = sorted(os.listdir(folder))
         while (again := sorted(os.listdir(folder))) != names:
             names = again
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     return names
 

@@ -1,7 +1,5 @@
 """The columns of a stream's records."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -64,16 +62,18 @@ class Layout:
             name: common_type(values, earlier.get(name, UNKNOWN)) if known == UNKNOWN else known
             for (name, known), values in zip(self.features.items(), columns[len(self.inputs) :], strict=True)
         }
-        arrays = list(map(encode, columns, [*self.inputs.values(), *features.values()]))
+        arrays = list(map(encode, columns, [*self.inputs.values(), *features.values()], strict=False))
         leading = [encode(first, BOOLEAN), encode(times, INTEGER), encode(event_times, INTEGER)]
         return replace(self, features=features).table(leading + arrays)
 
     def table(self, fields: Sequence[pa.Array]) -> pa.Table:
-        """Whole columns, in the order of a record's fields, as a table that carries its layout."""
+        """Whole columns, in the order of a record, as a table that carries its layout."""
         first, times, event_times, *values = fields
         types = [*self.inputs.values(), *self.features.values()]
         arrays = [first, times.view(TIMESTAMP.arrow), event_times.view(TIMESTAMP.arrow)]
-        columns = dict(zip(self._names, arrays + list(map(_stored, values, types)), strict=True))
+        columns = dict(
+            zip(self._names, arrays + list(map(_stored, values, types, strict=False)), strict=True)
+        )
         columns |= {key: self.stored_keys(key, columns[key]) for key in self.keys}
         public = [*self.keys, self.timestamp_column, *map(self.feature_column, self.features)]
         order = dict.fromkeys(public + self._names)

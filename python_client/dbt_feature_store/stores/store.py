@@ -99,7 +99,7 @@ class Store:
             version = json.loads((self.root / FORMAT_FILE).read_bytes())["format"]
         except FileNotFoundError:
             return
-        except (ValueError, KeyError, TypeError, NotADirectoryError):
+        except ValueError, KeyError, TypeError, NotADirectoryError:
             raise StoreError(f"{self.root} is not an offline store; choose another offline_path") from None
         if version != FORMAT:
             raise StoreError(f"{self.root} has format {version}, not {FORMAT}; upgrade dbt-feature-store")

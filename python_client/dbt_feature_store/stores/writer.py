@@ -27,7 +27,7 @@ FIRST_EVENTS_PER_FILE = 500
 EVENTS_PER_FILE = 1 << 16
 SECONDS_PER_FILE = 60
 
-_writers: "weakref.WeakSet[Writer]" = weakref.WeakSet()
+_writers: weakref.WeakSet[Writer] = weakref.WeakSet()
 
 
 class Writer:
@@ -188,7 +188,7 @@ def _identity(path: Path) -> int | None:
 
 def _widens(old: Layout, new: Layout) -> bool:
     before, after = ([*layout.inputs.values(), *layout.features.values()] for layout in (old, new))
-    return old.same_columns(new) and list(map(widen, before, after)) == after
+    return old.same_columns(new) and list(map(widen, before, after, strict=False)) == after
 
 
 def _stop_writers() -> None:

@@ -122,7 +122,7 @@ class FrameFeatures:
                     state.changed(counts.heap, counts, len(counts), value)
             return state.finish(counts.heap, counts, len(counts))
         ranks = [(event[0], sortable(event[1])) for event in events]
-        merged = reduce(state.merge, map(state.lift, values, ranks) if state.lift else values)
+        merged = reduce(state.merge, map(state.lift, values, ranks, strict=False) if state.lift else values)
         result = state.finish(merged, now) if state.finish else merged
         if slot.scale is not None:
             result = decimal_sum(result, slot.scale)

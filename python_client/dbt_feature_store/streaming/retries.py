@@ -40,5 +40,5 @@ class SeenIds(dict[object, int]):
         self.pop(None, None)
 
     @staticmethod
-    def freeze(seen: Sequence["SeenIds"], id_type: ColumnType) -> dict[str, pa.Array]:
+    def freeze(seen: Sequence[SeenIds], id_type: ColumnType) -> dict[str, pa.Array]:
         return {KNOWN_IDS: lists(seen, id_type), KNOWN_AT: lists([ids.values() for ids in seen], INTEGER)}

@@ -62,7 +62,7 @@ class _MixedColumn:
             self._places.setdefault(type(value), []).append(place)
         self._whole: dict[tuple[type, ...], pd.Series[Any]] = {}
 
-    def series(self, start: int, end: int) -> "pd.Series[Any] | None":
+    def series(self, start: int, end: int) -> pd.Series[Any] | None:
         """None if a value in the stretch is lost."""
         classes = tuple(
             kind for kind, at in self._places.items() if bisect_left(at, start) < bisect_left(at, end)
@@ -106,7 +106,7 @@ def row_filter(where: Callable[[Any], Any], types: Mapping[str, ColumnType]) -> 
     return is_match
 
 
-def _series(values: list[Any], column_type: ColumnType) -> "pd.Series[Any]":
+def _series(values: list[Any], column_type: ColumnType) -> pd.Series[Any]:
     """With the dtype that pandas gives such values, except that decimals are floats."""
     if column_type.kind is Kind.TIMESTAMP:
         return pd.Series(values, dtype="datetime64[us]")

@@ -73,7 +73,7 @@ class Segment:
         """-1 for a key that is not here."""
         return np.fromiter(map(self.rows(program).get, keys, repeat(-1)), np.int64, len(keys))
 
-    def without(self, keys: Container[Key], program: Program) -> "Segment":
+    def without(self, keys: Container[Key], program: Program) -> Segment:
         rows = self.rows(program)
         kept = [row for key, row in rows.items() if key not in keys]
         if len(kept) == len(rows):

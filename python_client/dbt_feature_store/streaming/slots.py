@@ -25,7 +25,7 @@ class Counts(dict[object, int]):
     def __missing__(self, value: object) -> int:
         return 0
 
-    def __copy__(self) -> "Counts":
+    def __copy__(self) -> Counts:
         other = Counts()
         other.update(self)
         other.heap = list(self.heap)

@@ -49,13 +49,13 @@ class LiveTable:
         self._needs_frame = program.table.needs_frame
 
     @staticmethod
-    def of(definition: Table, types: Mapping[str, ColumnType]) -> "LiveTable":
+    def of(definition: Table, types: Mapping[str, ColumnType]) -> LiveTable:
         if isinstance(definition, HistoryTable):
             return LiveTable(HistoryProgram(definition, types))
         assert isinstance(definition, PlainTable)
         return LiveTable(PlainProgram(definition, types))
 
-    def copy_of(self, keys: Iterable[Key], program: Program) -> "LiveTable":
+    def copy_of(self, keys: Iterable[Key], program: Program) -> LiveTable:
         """A table with only these keys, which can be changed without changing this one."""
         other = LiveTable(self.program)
         for key in keys:

@@ -1,7 +1,5 @@
 """Arrow arrays of canonical values: building, listing and casting them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Converts one value to a column's type, as a SQL cast would."""
 
-from __future__ import annotations
-
 import re
 import struct
 import uuid

@@ -1,7 +1,5 @@
 """Reads a pandas or Arrow column as one Arrow array of canonical values."""
 
-from __future__ import annotations
-
 import uuid
 from datetime import date
 from decimal import Decimal
@@ -96,7 +94,7 @@ def _arrow_or_objects(column: Any) -> pa.Array | list[Any]:
     if column.dtype != object:
         try:
             return _arrow_or_objects(pa.array(column, from_pandas=True))
-        except (pa.ArrowException, TypeError):
+        except pa.ArrowException, TypeError:
             pass  # sparse, complex or long double
     objects = np.asarray(column, dtype=object)
     classes = set(map(type, objects)) - {type(None)}
@@ -104,7 +102,7 @@ def _arrow_or_objects(column: Any) -> pa.Array | list[Any]:
         try:
             array = pa.array(objects, pa.large_string() if str in classes else None, from_pandas=True)
             return _arrow_or_objects(array)
-        except (pa.ArrowException, OverflowError, TypeError):
+        except pa.ArrowException, OverflowError, TypeError:
             pass  # text beside floats other than NaN, or numbers that Arrow cannot hold
     return list(objects)
 

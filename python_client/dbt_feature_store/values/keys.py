@@ -1,7 +1,5 @@
 """Converts keys. Unlike a cast it never rounds, since that would merge two entities."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """Canonical Python values: None, bool, int, float (never NaN), Decimal, str, naive UTC datetime and date."""
 
-from __future__ import annotations
-
 import sys
 import uuid
 from collections.abc import Callable

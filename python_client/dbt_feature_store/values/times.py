@@ -1,7 +1,5 @@
 """Timestamps in all their spellings, as microseconds since 1970 UTC."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Callable

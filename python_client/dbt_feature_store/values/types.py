@@ -1,7 +1,5 @@
 """The types of columns, and their names in SQL and Arrow."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from datetime import date

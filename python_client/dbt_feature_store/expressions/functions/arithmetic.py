@@ -1,7 +1,5 @@
 """The arithmetic operators on numbers."""
 
-from __future__ import annotations
-
 import ctypes
 import math
 import operator

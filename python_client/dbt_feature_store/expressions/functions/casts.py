@@ -1,7 +1,5 @@
 """Casts between types, as each warehouse rounds and formats."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace

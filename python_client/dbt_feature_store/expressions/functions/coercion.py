@@ -1,7 +1,5 @@
 """The one type that a warehouse gives to values that meet in a comparison, a sum or a `case`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial, reduce

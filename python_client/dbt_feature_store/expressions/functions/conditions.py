@@ -1,7 +1,5 @@
 """Comparisons, logic, and choices between values."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any

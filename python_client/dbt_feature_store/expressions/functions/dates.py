@@ -1,7 +1,5 @@
 """Dates, timestamps and intervals of fixed length. All are in UTC."""
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Callable

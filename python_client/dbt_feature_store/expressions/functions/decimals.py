@@ -1,7 +1,5 @@
 """Decimal arithmetic: exact, and then rounded to the scale that the warehouse gives the result."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any

@@ -1,7 +1,5 @@
 """What pandas does to a column, where that differs from SQL. A missing value is NaN there, and null here."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 

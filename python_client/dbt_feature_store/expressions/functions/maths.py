@@ -1,7 +1,5 @@
 """Rounding, logarithms and powers."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Decimal
@@ -126,7 +124,7 @@ def _real_function(
             return None
         try:
             return exact(*values)
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             if dialect is POSTGRES:
                 raise ValueError(f"{exact.__name__.strip('_')}{list(values)} has no value") from None
             with np.errstate(all="ignore"):

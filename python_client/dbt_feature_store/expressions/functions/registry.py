@@ -1,7 +1,5 @@
 """Looks functions up by name, to turn a tree into a typed term."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cache

@@ -1,7 +1,5 @@
 """Functions of text. Positions and lengths count code points."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial

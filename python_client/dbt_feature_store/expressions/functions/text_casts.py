@@ -1,7 +1,5 @@
 """The text that each warehouse reads as a number, a boolean or a moment."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -32,7 +30,7 @@ def text_reader(dialect: Dialect, to: ColumnType, applies_offset: bool) -> Calla
                     raise ValueError  # it expects a time after the space
                 return convert(moment - offset if applies_offset else moment)
             value = convert(_prepared(dialect, to.kind, text))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise ValueError(f"{text!r} cannot be converted to {to}") from None
         return float("nan") if value is None else value
 

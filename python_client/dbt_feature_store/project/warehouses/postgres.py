@@ -102,7 +102,7 @@ class Session(Warehouse):
         return dict(
             zip(
                 (column.name for column in found),
-                map(_sized, found, self._execute(_NAMES, [oids])),
+                map(_sized, found, self._execute(_NAMES, [oids]), strict=False),
                 strict=True,
             )
         )
