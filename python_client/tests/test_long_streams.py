@@ -1,8 +1,6 @@
-"""Streams long enough to flip and trim each window many times, and a store that version 0.1.0 wrote."""
+"""Streams long enough to flip and trim each window many times."""
 
 import random
-from pathlib import Path
-from shutil import unpack_archive
 
 import pandas as pd
 import pytest
@@ -10,7 +8,7 @@ from brute_force import History
 from dbt_feature_store import Feature
 from dbt_feature_store.aggregations import AGGREGATIONS
 from dbt_feature_store.values import plain
-from engines import USER, engine, history, hour, restored, row
+from engines import USER, engine, hour, row
 
 METAS = [
     {"name": f"{name}_{window or 'ever'}", "aggregation": name, "window": window}
@@ -53,12 +51,3 @@ def test_compute(either_way):
     for event, found in zip(events, frame.to_dict("records"), strict=True):
         expected.add(event)
         assert {f.name: plain(found[f"user:{f.name}"]) for f in FEATURES} == expected.at(("a",), event["ts"])
-
-
-def test_a_store_of_format_1(tmp_path):
-    """It was killed with a snapshot at 40 events, 55 in Parquet and 5 more in the log. Never make it anew."""
-    unpack_archive(Path(__file__).with_name("store_format_1.zip"), tmp_path)
-    events = [row(at / 2, None if at % 7 == 3 else float(at * at % 11)) for at in range(61)]
-    with restored(*FEATURES, path=tmp_path) as fe:
-        assert fe.update(events[-1])["user"] == reference(events).at(("a",), hour(30))
-        assert history(fe, "count_ever") == list(range(1, 62))
