@@ -3,10 +3,10 @@
 from .errors import FeatureStoreError, ProjectError, StoreError
 
 # Lazy, so that the command line starts quickly.
-lazy from .definitions import Entity, Feature
+lazy from .features import Entity, Feature
 lazy from .engine import FeatureEngine
 lazy from .inspection import explain, list_features, verify
-lazy from .stores import FeatureRecord
+lazy from .offline import FeatureRecord
 
 __all__ = [
     "Entity",

@@ -1,7 +1,8 @@
-"""Computes features for every row of a DataFrame. Importing this imports pandas."""
+"""The same windows and aggregations over whole columns. Importing this imports pandas."""
 
 from .checkpoints import Checkpoints
-from .frame import Frame
-from .intake import Intake, compute_table
+from .computed import Computed, Task
+from .frame import Frame, StoredFrame
+from .taking import take_frame
 
-__all__ = ["Checkpoints", "Frame", "Intake", "compute_table"]
+__all__ = ["Checkpoints", "Computed", "Frame", "StoredFrame", "Task", "take_frame"]

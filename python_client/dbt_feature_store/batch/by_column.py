@@ -1,213 +1,202 @@
-"""Computes a table's features with compiled code, a whole column at a time."""
+"""Gives a table a frame's rows with compiled code, a whole column at a time."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from ..streaming import LiveTable, Program, Segment
-from ..streaming.codegen import Namespace
-from ..streaming.history import HistoryProgram
-from ..streaming.parsing import Key
-from ..streaming.segments import KNOWN_AT, KNOWN_IDS, NEWEST, TIMES
-from ..streaming.slots import Slot
-from ..values import FLOAT, INTEGER, OTHER, Kind, cast_column, to_array, to_list
-from .carried import Carried
+from ..features import LATENESS, NEVER, Aggregate
+from ..features.durations import FOREVER
+from ..offline.history import Values
+from ..online import Key, LiveTable, Savepoint, Segment, wall_time
+from ..online.history import HistoryEvaluator
+from ..online.ids import Digests, digests
+from ..online.segments import IDS, NEWEST, OLDER_UNTIL, OLDEST, ROWS, TIMES, input_column
+from ..values import FLOAT, INTEGER, Kind, cast_column, to_array, to_list
 from .codes import is_present, spread
-from .events import Events
-from .frame import Column, Frame, Positions, to_arrow
-from .outcome import Advance, Flags, Grouping, Outcome
-from .reading import read_columns, read_events
-from .sliding import Slid, Slider, TooWide
+from .computed import Computed, OnlyByRow, Task
+from .earlier import Earlier
+from .events import Events, Grouping
+from .frame import Column, Positions, to_arrow
+from .reading import read_events
+from .sliding import Slid, Slider
 
 _THREADS = min(os.cpu_count() or 1, 8)
 
 
-def by_column(frame: Frame, program: Program, advance: Advance) -> Outcome | None:
-    """The features of the frame alone. None if only the per-event code can compute them."""
-    try:
-        program, columns = read_columns(frame, program)
-    except ValueError:
-        return None  # lists, say; or a bad value, which the per-event code will name
-    assert isinstance(program, HistoryProgram)
-    if OTHER in program.types.values() or program.row_filters:
-        return None
-    events = read_events(program, columns, frame.times(program.table.timestamp_column))
-    return None if events is None else _run(program, columns, events, None, advance)
+def by_column(table: LiveTable, evaluator: HistoryEvaluator, columns: dict[str, pa.Array], task: Task) -> Computed:
+    definition = evaluator.table
+    given = read_events(evaluator, columns, task.frame.times(definition.timestamp_column), task.rows)
+    if given is None:
+        raise OnlyByRow
+    first_attempts, new_ids = _first_attempts(table, given, [columns[name] for name in definition.identifiers])
+    events = given
+    if first_attempts is not None:
+        events = replace(given, grouping=given.grouping.only(first_attempts == np.arange(len(first_attempts))))
+        if not len(events.grouping.rows):
+            raise OnlyByRow
+    taken = events.grouping
+    keys = {name: columns[name].take(taken.rows[taken.bounds[:-1]]) for name in definition.keys}
+    earlier = Earlier(table.timelines_of([] if table.is_empty else _keys(evaluator, keys)), len(taken.newest))
+    is_late = taken.times[taken.bounds[:-1]] < earlier.by_key(NEWEST, NEVER) - LATENESS
+    if task.wants_values and (table.gaps or is_late.any()):  # such an event is answered for another moment
+        raise OnlyByRow
+
+    features, timelines = _slide(evaluator, earlier.before(events, evaluator) if earlier else events, earlier, task)
+    task.changes.append(Savepoint(table, new_ids))
+    table.adopt(evaluator)
+    table.load(Segment(pa.table(keys | timelines)))
+
+    def history() -> pa.Table:
+        with ThreadPoolExecutor(_THREADS) as pool:
+            wanted = [*(columns[name] for name in definition.keys), *features.values()]
+            return evaluator.layout.table([pa.array(taken.times), *pool.map(partial(_gathered, taken.rows), wanted)])
+
+    def usable_events() -> tuple[list[Key], Positions, list[Values]]:
+        rows, bounds, times = given.grouping
+        own = _keys(evaluator, {name: columns[name].take(rows[bounds[:-1]]) for name in definition.keys})
+        fields = [given.ids, *map(given.inputs.get, evaluator.input_types)]
+        return own, given.grouping.owners, [pa.array(times), *(field.take(rows) for field in fields)]
+
+    every_row = partial(_for_every_row, features, given.grouping, first_attempts, len(given))
+    return Computed(given.grouping.rows, taken.rows, every_row, history, usable_events)
 
 
-def _run(
-    program: HistoryProgram,
-    columns: dict[str, pa.Array],
-    arrived: Events,
-    live: LiveTable | None,
-    advance: Advance,
-) -> Outcome | None:
-    """From nothing, or from the states that these keys have in the `live` table."""
-    table, events, length = program.table, arrived, len(arrived)
-
-    def carried() -> Carried | None:
-        return Carried(live, _keys(program, columns, events.grouping), program) if live else None
-
-    earlier = carried()
-    is_retry = np.zeros(len(arrived.grouping.rows), bool)
-    if table.event_id_column:
-        known = earlier.before_ids(events) if earlier else events
-        is_retry = known.retries(table.id_memory)[known.grouping.rows < length]
-        if is_retry.any():
-            events = arrived.only(~is_retry)
-            if not len(events.grouping.rows):
-                return None
-            earlier = carried()  # a key may have had nothing but retries
-
-    windowed = earlier.before_windows(events) if earlier and table.reach else events
-    shared = Slider(windowed)
-
-    def slide(slot: Slot) -> Slid:
-        if earlier and not slot.feature.window:
-            return Slider(earlier.before_lifetime(slot, events)).slide(slot)
-        return shared.slide(slot)
-
-    # Tallies take longest, so they start first.
-    slots, slid = sorted(dict.fromkeys(program.slots.values()), key=lambda slot: slot.folds), {}
-    with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(shared.window_starts, {slot.feature.window for slot in slots}))
-        tail = pool.submit(_tail, program, events, windowed, earlier)
-        try:
-            for slot, result in zip(slots, pool.map(slide, slots), strict=True):
-                slid[slot.name] = result
-                advance(len(arrived.grouping.rows) / len(slots))
-        except TooWide:
-            return None
-    state = _key_columns(program, columns, events.grouping) | tail.result()
-    for slot, names in program.lifetime_columns:
-        state |= {name: part for (name, _), part in zip(names, slid[slot.name].parts, strict=True)}
-    features = {name: slid[slot.name].column[:length] for name, slot in program.slots.items()}
-    for derived in table.derived:
-        features[derived.name] = _derive(program, derived.name, derived.expression.columns, features, length)
-    served = {name: features[feature] for name, feature in table.served.items()}
-    return _ColumnOutcome(
-        program,
-        arrived.grouping,
-        is_retry,
-        arrived,
-        events.grouping,
-        columns,
-        served,
-        pa.table(state),
-        not live,
-    )
-
-
-def _key_columns(program: Program, columns: dict[str, pa.Array], grouping: Grouping) -> dict[str, pa.Array]:
-    return {key: columns[key].take(grouping.rows[grouping.bounds[:-1]]) for key in program.table.keys}
-
-
-def _keys(program: Program, columns: dict[str, pa.Array], grouping: Grouping) -> list[Key]:
-    arrays = _key_columns(program, columns, grouping)
-    parts = [to_list(array, program.types[name]) for name, array in arrays.items()]
+def _keys(evaluator: HistoryEvaluator, columns: dict[str, pa.Array]) -> list[Key]:
+    parts = [to_list(array, evaluator.types[name]) for name, array in columns.items()]
     return parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
 
 
-def _tail(
-    program: HistoryProgram, events: Events, windowed: Events, earlier: Carried | None
-) -> dict[str, pa.Array]:
-    """What each key must keep of its last events."""
-    table, state = program.table, {NEWEST: pa.array(windowed.grouping.newest)}
-    if table.reach:
-        arrays = [windowed.ids, *map(windowed.inputs.get, table.inputs)]
-        fields = zip(program.event_columns[1:], arrays, strict=True)
-        state |= windowed.last(table.reach, TIMES, {column[0]: array for column, array in fields if column})
-    if table.event_id_column:
-        known = earlier.before_ids(events) if earlier else events
-        state |= known.last(table.id_memory, KNOWN_AT, {KNOWN_IDS: known.ids})
-    return state
+def _first_attempts(
+    table: LiveTable, events: Events, identifiers: list[pa.Array]
+) -> tuple[Positions | None, Digests | None]:
+    """For each event, the place of its first attempt, or -1 if the table has that; and the ids that are new."""
+    rows = events.grouping.rows
+    if events.ids.null_count == len(events):
+        return None, None
+    with_id = np.flatnonzero(is_present(events.ids)[rows])
+    found = digests([column.take(rows[with_id]) for column in identifiers])
+    distinct, first, of_event = np.unique(found, return_index=True, return_inverse=True)
+    is_known = table.ids.contains(distinct)
+    if len(distinct) == len(found) and not is_known.any():
+        return None, distinct
+    places = np.arange(len(rows))
+    places[with_id] = np.where(is_known, -1, with_id[first])[of_event]
+    return places, distinct
 
 
-def _derive(
-    program: HistoryProgram, name: str, reads: tuple[str, ...], features: dict[str, Column], length: int
-) -> pa.Array:
-    bound, columns = program.derived[name], {read: to_arrow(features[read]) for read in reads}
-    for read in reads:
-        if program.feature_types[read] == INTEGER:
-            columns[read] = cast_column(columns[read], INTEGER, FLOAT)
+def _slide(
+    evaluator: HistoryEvaluator, events: Events, earlier: Earlier, task: Task
+) -> tuple[dict[str, Column], dict[str, pa.Array]]:
+    """Each feature for the frame's rows, if those are wanted; and the columns of the keys' timelines."""
+    definition, length = evaluator.table, len(task.frame)
+    kept_from = definition.kept_from(np.minimum(events.grouping.newest, wall_time()))
+    kept_from = np.maximum(kept_from, earlier.by_key(OLDER_UNTIL, NEVER) + 1)
+    shared = Slider(events, evaluator, kept_from)
+
+    def slide(feature: Aggregate) -> Slid:
+        if earlier and feature.window.is_lifetime:
+            return Slider(earlier.summary_before(events, evaluator, feature), evaluator, kept_from).slide(feature)
+        return shared.slide(feature)
+
+    wanted = (f for f in definition.aggregates if task.wants_values or f.window.is_lifetime)
+    # Tallies take longest, so they start first.
+    ordered = sorted(wanted, key=lambda feature: "Bag" not in evaluator.aggregations[feature.name].summary.__name__)
+    distinct, slid = {(feature.state_id, feature.window): feature for feature in ordered}, {}
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(shared.window_starts, {window for _, window in distinct}))
+        recent = pool.submit(_recent, evaluator, events, shared.cuts, earlier)
+        for state, result in zip(distinct, pool.map(slide, distinct.values()), strict=True):
+            slid[state] = result
+            task.advance(length / len(distinct))
+    timelines = recent.result()
+    for feature, names in zip(evaluator.lifetimes.values(), evaluator.part_columns, strict=True):
+        parts = slid[feature.state_id, feature.window].parts
+        timelines |= {name: part for (name, _), part in zip(names, parts, strict=True)}
+    if not task.wants_values:
+        return {}, timelines
+
+    features: dict[str, Column] = {}
+    for feature in definition.aggregates:
+        column = slid[feature.state_id, feature.window].column[:length]
+        kind = evaluator.aggregations[feature.name].result_type
+        is_decimal = kind.kind is Kind.DECIMAL and isinstance(column, pa.Array)
+        features[feature.name] = cast_column(column, kind, FLOAT) if is_decimal else column
+    features |= _derived(evaluator, features, length) if definition.derived else {}
+    return {name: features[of] for name, of in definition.outputs.items()}, timelines
+
+
+def _recent(evaluator: HistoryEvaluator, events: Events, cuts: Positions, earlier: Earlier) -> dict[str, pa.Array]:
+    """Each key's events from its row in `cuts` on, and what it must know of the others."""
+    rows, bounds, times = events.grouping
+    starts, lengths = bounds[:-1], bounds[1:] - cuts
+    offsets = np.append(0, np.cumsum(lengths))
+    kept = np.arange(offsets[-1]) + np.repeat(cuts - offsets[:-1], lengths)
+    arrays = {input_column(id): array for id, array in events.inputs.items()}
+    arrays |= {IDS: events.ids} if evaluator.table.event_id_column else {}
+    kept_rows = pa.array(rows[kept])
+    lists = {TIMES: pa.array(times[kept])} | {name: array.take(kept_rows) for name, array in arrays.items()}
+    older_until = np.maximum(np.where(cuts > starts, times[cuts - 1], NEVER), earlier.by_key(OLDER_UNTIL, NEVER))
+    had_recent = np.bincount(earlier.owners(TIMES), minlength=len(cuts)) if earlier else 0
+    return {
+        NEWEST: pa.array(events.grouping.newest),
+        ROWS: pa.array(np.diff(bounds) - had_recent + earlier.by_key(ROWS, 0)),
+        OLDEST: pa.array(np.minimum(times[starts], earlier.by_key(OLDEST, FOREVER))),
+        OLDER_UNTIL: pa.array(older_until, mask=older_until == NEVER),
+    } | {name: pa.LargeListArray.from_arrays(pa.array(offsets), array) for name, array in lists.items()}
+
+
+def _derived(evaluator: HistoryEvaluator, features: dict[str, Column], length: int) -> dict[str, Column]:
+    types = evaluator.feature_types
+    columns = {name: to_arrow(column) for name, column in features.items()}
     try:
-        array = bound.evaluate(columns, length)
+        for derived in evaluator.table.derived:
+            bound, read = evaluator.derived[derived.name], derived.expression.columns
+            doubles = {n: cast_column(columns[n], INTEGER, FLOAT) for n in read if types[n] == INTEGER}
+            array = bound.evaluate(columns | doubles, length)
+            columns[derived.name] = cast_column(array, bound.type, FLOAT) if bound.type.kind is Kind.DECIMAL else array
     except ValueError:  # it is null only in the rows where it fails
-        names, variables = Namespace(), {read: f"v{number}" for number, read in enumerate(reads)}
-        source = bound.source(variables, names.constant)
-        values = names.run("derive", variables=list(variables.values()), source=source)["derive"](
-            range(length), *(column.to_pylist() for column in columns.values())
-        )
-        array = to_array(list(values), bound.type)
-    return cast_column(array, bound.type, FLOAT) if bound.type.kind is Kind.DECIMAL else array
+        answers = pa.table({name: columns[name] for name in features}).to_pylist()
+        for answer in answers:
+            evaluator.derive(answer)
+        columns |= {name: to_array([each[name] for each in answers], types[name]) for name in evaluator.derived}
+    return {name: columns[name] for name in evaluator.derived}
 
 
-@dataclass
-class _ColumnOutcome(Outcome):
-    program: HistoryProgram
-    arrived: Events
-    taken: Grouping  # without the retries
-    raw: dict[str, pa.Array]
-    features: dict[str, Column]  # rows that were not taken hold anything
-    state: pa.Table
-    is_from_nothing: bool
-
-    def columns(self) -> dict[str, Column]:
-        columns, used = {}, set()
-        for name, column in self.features.items():
-            slot = self.program.slots.get(self.program.table.served[name])
-            # pandas would let a change to one column show in its twin.
-            columns[name] = column.copy() if slot in used and isinstance(column, np.ndarray) else column
-            used.add(slot)
-        if len(self.taken.rows) < len(self.arrived):
-            self._fill_rows_not_taken(columns)
+def _for_every_row(
+    features: dict[str, Column], usable: Grouping, first_attempts: Positions | None, length: int
+) -> dict[str, Column]:
+    """A row that is no event gets null, and a retry what `update()` would give it."""
+    columns, used = {}, set[int]()
+    for name, column in features.items():
+        # pandas would let a change to one column show in its twin.
+        memory = column.ctypes.data if isinstance(column, np.ndarray) else None
+        columns[name] = column.copy() if memory in used else column
+        used |= {memory} if memory else set()
+    if first_attempts is None and len(usable.rows) == length:
         return columns
-
-    def _fill_rows_not_taken(self, columns: dict[str, Column]) -> None:
-        """A retry gets the answer of its key's event before it, and a row that is no event gets null.
-
-        Those rows can be written in place, since `records` reads only the others.
-        """
-        sources = spread(
-            self.taken.rows[np.cumsum(~self.is_retry) - 1], self.grouping.rows, len(self.arrived)
-        )
-        retries = self.grouping.rows[self.is_retry]
-        answering, is_null = sources.take(retries).to_numpy(), ~is_present(sources)
-        for name, column in columns.items():
-            if not isinstance(column, np.ndarray):
-                columns[name] = to_arrow(column).take(sources)
-                continue
-            column[retries] = column[answering]
-            if column.dtype == float:
-                column[is_null] = np.nan
-            elif sources.null_count:
-                columns[name] = pa.array(column, mask=is_null)
-
-    def keys(self) -> list[Key]:
-        return _keys(self.program, self.raw, self.grouping)
-
-    def continued(self, live: LiveTable, newer: Flags, advance: Advance) -> Outcome | None:
-        return _run(self.program, self.raw, self.arrived.only(newer), live, advance)
-
-    def records(self, wanted: Flags | None) -> list[pa.Table]:
-        taken = self.taken if wanted is None else self.taken.only(self.taken.by_row(wanted))
-        if not len(taken.rows):
-            return []
-        is_first, times = np.zeros(len(taken.rows), bool), pa.array(taken.times)
-        is_first[taken.bounds[:-1]] = self.is_from_nothing
-        with ThreadPoolExecutor(_THREADS) as pool:
-            values = pool.map(
-                partial(_gathered, rows=taken.rows), [*self.raw.values(), *self.features.values()]
-            )
-        return [self.program.layout.table([pa.array(is_first), times, times, *values])]
-
-    def install(self, table: LiveTable, wanted: Flags | None) -> None:
-        table.load(Segment(self.state if wanted is None else self.state.filter(wanted)))
+    places = np.arange(len(usable.rows))
+    if first_attempts is not None:
+        newest = np.maximum.accumulate(np.where(first_attempts == places, places, 0))
+        is_recent = usable.times[first_attempts] >= usable.times[newest] - LATENESS
+        places = np.where(is_recent, first_attempts, newest)
+    sources = spread(usable.rows[places], usable.rows, length)
+    retries = usable.rows[places != np.arange(len(places))]
+    answering, is_null = sources.take(retries).to_numpy(), ~is_present(sources)
+    for name, column in columns.items():  # in place, since history reads only the other rows
+        if not isinstance(column, np.ndarray):
+            columns[name] = to_arrow(column).take(sources)
+            continue
+        column[retries] = column[answering]
+        if column.dtype == float:
+            column[is_null] = np.nan
+        elif sources.null_count:
+            columns[name] = pa.array(column, mask=is_null)
+    return columns
 
 
-def _gathered(column: Column, rows: Positions) -> pa.Array:
+def _gathered(rows: Positions, column: Column) -> pa.Array:
     return to_arrow(column[rows]) if isinstance(column, np.ndarray) else to_arrow(column).take(rows)

@@ -6,10 +6,10 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from ..definitions import HistoryTable
-from ..stores.codec import pack, unpack
-from ..stores.files import make_folder, names_in, publish
-from ..streaming.program import Values
+from ..features import HistoryTable
+from ..offline.codec import pack, unpack
+from ..offline.files import make_folder, publish
+from ..online import Answer
 from .fingerprint import fingerprint
 
 _PREFIX = "dbt-feature-store-checkpoint"
@@ -24,8 +24,8 @@ class Checkpoints:
         self._every = every
 
     def resume(
-        self, table: HistoryTable, data: Iterable[object], remaining: Callable[[int], Iterator[Values]]
-    ) -> Iterator[Values]:
+        self, table: HistoryTable, data: Iterable[object], remaining: Callable[[int], Iterator[Answer]]
+    ) -> Iterator[Answer]:
         """Each row's values: first those saved for this very table and data, then `remaining(that many)`."""
         if self._folder is None:
             yield from remaining(0)
@@ -40,7 +40,7 @@ class Checkpoints:
         while saved := _read(self._folder / f"{name}-{done}"):
             yield from saved
             done += len(saved)
-        unsaved: list[Values] = []
+        unsaved: list[Answer] = []
         for values in remaining(done):
             unsaved.append(values)
             if len(unsaved) == self._every:
@@ -50,7 +50,7 @@ class Checkpoints:
 
     def delete(self) -> None:
         if self._folder is not None:
-            own = [name for name in names_in(self._folder) if _OWN_FILE.fullmatch(name)]
+            own = [path.name for path in self._folder.glob("*") if _OWN_FILE.fullmatch(path.name)]
             for name in own:
                 (self._folder / name).unlink(missing_ok=True)
             if f"{_PREFIX}-made-this-folder" in own:
@@ -58,11 +58,11 @@ class Checkpoints:
                     self._folder.rmdir()
 
 
-def _write(path: Path, values: list[Values]) -> None:
+def _write(path: Path, values: list[Answer]) -> None:
     packed = pack(values)
-    publish([(path, lambda file: file.write(sha256(packed).digest() + packed))])
+    publish(path, lambda file: file.write(sha256(packed).digest() + packed))
 
 
-def _read(path: Path) -> list[Values]:
+def _read(path: Path) -> list[Answer]:
     data = path.read_bytes() if path.exists() else b""
     return unpack(data[32:]) if sha256(data[32:]).digest() == data[:32] else []

@@ -4,8 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .frame import Positions
-from .outcome import Flags
+from .frame import Flags, Positions
 
 
 def codes_of(array: pa.Array, ordered: bool = False) -> tuple[Positions, pa.Array]:
@@ -27,6 +26,15 @@ def codes_of(array: pa.Array, ordered: bool = False) -> tuple[Positions, pa.Arra
     ranks = np.full(len(values) + 1, -1)
     ranks[order] = np.arange(len(values))
     return ranks[codes], values.take(order)
+
+
+def ordered_codes(array: pa.Array, labels: tuple[str, ...] | None) -> tuple[Positions, pa.Array]:
+    """In the order of the column's labels, if it has any."""
+    if labels is None:
+        return codes_of(array, ordered=True)
+    values = pa.array(labels, pa.large_string())
+    codes = pc.index_in(array.cast(pa.large_string()), values).fill_null(-1)
+    return codes.to_numpy().astype(np.int64), values
 
 
 def is_present(array: pa.Array) -> Flags:

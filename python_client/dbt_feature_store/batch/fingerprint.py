@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..definitions import Aggregate
-from ..expressions import Expression
+from ..features import Aggregate
 
 
 def fingerprint(features: Sequence[Aggregate]) -> bytes:
     digest = sha256(sys.version.encode())
     for feature in features:
-        parts = [feature.name, feature.aggregation, feature.column, feature.where, feature.window]
+        parts = [feature.name, feature.state_id, str(feature.window), feature.function, feature.where_function]
         for part in _describe(parts, {}):
             digest.update(part.encode(errors="surrogatepass") + b"\0")
     return digest.digest()
@@ -39,8 +38,6 @@ def _describe(value: Any, seen: dict[int, object]) -> Iterator[str]:
 
 def _parts(value: Any) -> Sequence[object]:
     match value:
-        case Expression():
-            return [value.text]
         case ModuleType() | BuiltinFunctionType():
             return [value.__name__]
         case FunctionType() | type() if _is_library(value):

@@ -1,7 +1,7 @@
 """A pandas, Polars or Arrow table, as the engine reads it and adds columns to it."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -10,10 +10,13 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..values import INTEGER, read_micros, to_list
+from ..features import Table, respelled
+from ..offline.codec import PACKED, decode, encode_as_given, pack, unpack
+from ..offline.events import PARTIAL, PRIVATE, TIME
+from ..values import INTEGER, OTHER, ColumnType, Kind, read_micros, to_list
 
-T = TypeVar("T")
-Positions = NDArray[np.int64]
+type Positions = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
 # Floats with NaN for null and integers without nulls stay in NumPy; values of no one type are a list.
 type Column = NDArray[Any] | pa.Array | list[Any]
 
@@ -35,6 +38,10 @@ class Frame:
         self.spellings: dict[str, Any] = {name: name for name in names if name not in ignored}
         self._times: dict[str, pa.Array] = {}
 
+    def respell(self, wanted: Iterable[str]) -> None:
+        """Have these names stand for the columns that differ from them only in case."""
+        self.spellings |= respelled(wanted, self.spellings)
+
     def __len__(self) -> int:
         return len(self.data)
 
@@ -44,7 +51,17 @@ class Frame:
             raise ValueError("the table has more than one column of this name")
         return self.data[spelling].to_arrow() if self._is_polars else self.data[spelling]
 
-    def read(self, name: str, reader: Callable[[Any], T]) -> T:
+    def column_at(self, name: str, positions: Positions) -> Any:
+        column = self.column(name)
+        return column.iloc[positions] if self.is_pandas else _without_views(column).take(positions)
+
+    @property
+    def names(self) -> list[Any]:
+        """Of the user's own columns, less any that is ambiguous."""
+        own = (name for name, spelling in self.spellings.items() if spelling not in self._repeated)
+        return [name for name in own if not str(name).startswith(PRIVATE)]
+
+    def read[T](self, name: str, reader: Callable[[Any], T]) -> T:
         try:
             return reader(self.column(name))
         except ValueError as error:
@@ -58,8 +75,13 @@ class Frame:
     def rows(self, positions: Positions, names: Sequence[str] | None = None) -> list[dict[str, Any]]:
         """These rows as `update()` would get them, with all columns unless named."""
         names = list(self.spellings) if names is None else names
-        columns = [self.read(name, lambda column: _values(column, positions)) for name in names]
+        columns = [self.read(name, lambda column: values_at(column, positions)) for name in names]
         return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+
+    def to_store(self, positions: Positions | None) -> pa.Table:
+        """These rows, or all, with every column as it was given."""
+        columns = (self.column(name) if positions is None else self.column_at(name, positions) for name in self.names)
+        return pa.table(list(map(_as_given, columns)), names=list(map(str, self.names)))
 
     def holdable(self, name: str, column: Column) -> Column:
         """The column in a form that this kind of table takes: only pandas holds values of no one type."""
@@ -96,11 +118,46 @@ class Frame:
         return table
 
 
+class StoredFrame(Frame):
+    """Stored events. A column that they lack is null, since their rows did not have it."""
+
+    def __init__(self, events: pa.Table, table: Table) -> None:
+        super().__init__(events, [name for name in events.column_names if name.startswith(PRIVATE)])
+        self.respell([table.timestamp_column, *table.columns])
+        self.spellings |= {PARTIAL: PARTIAL} if PARTIAL in events.column_names else {}
+        self.lacking = [name for name in table.columns if name not in self.spellings]
+        self.spellings |= dict.fromkeys(self.lacking)
+        if table.timestamp_column not in self.spellings:
+            self.data = events.append_column(table.timestamp_column, events[TIME].cast(pa.timestamp("us")))
+            self.spellings[table.timestamp_column] = table.timestamp_column
+
+    def column(self, name: str) -> Any:
+        return pa.nulls(len(self)) if self.spellings[name] is None else unpacked(super().column(name))
+
+
+def unpacked(column: pa.Array | pa.ChunkedArray) -> Any:
+    return decode(column, OTHER) if column.type == PACKED else column
+
+
+def _without_views(column: pa.Array) -> pa.Array:
+    return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+
+
+def _as_given(column: Any) -> pa.Array:
+    if getattr(column, "dtype", None) != np.dtype(object):
+        with suppress(pa.ArrowException, TypeError, ValueError):
+            array = pa.array(column, from_pandas=True) if isinstance(column, pd.Series) else column
+            if ColumnType.from_arrow(array.type).kind is not Kind.OTHER:
+                return _without_views(array)
+    values = values_at(column, np.arange(len(column)))
+    return encode_as_given(values if set(map(type, values)) <= {str, type(None)} else unpack(pack(values)))
+
+
 def to_arrow(column: Column) -> pa.Array:
     return column if isinstance(column, pa.Array) else pa.array(column, from_pandas=True)
 
 
-def _values(column: Any, positions: Positions) -> list[Any]:
+def values_at(column: Any, positions: Positions) -> list[Any]:
     values: list[Any]
     if isinstance(column, pd.Series):
         chosen = column.iloc[positions]
@@ -109,9 +166,10 @@ def _values(column: Any, positions: Positions) -> list[Any]:
                 times = pd.DatetimeIndex(chosen)
                 return list((times.tz_convert(None) if times.tz else times).to_pydatetime())
         values = chosen.tolist()
+    elif isinstance(column, list):
+        values = list(map(column.__getitem__, positions.tolist()))
     else:
-        column = column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
-        values = column.take(positions).to_pylist()
+        values = to_list(_without_views(column).take(positions), OTHER)
     return values
 
 

@@ -1,99 +1,161 @@
-"""`compute()`: a frame's features, and its new rows into the stores, all or nothing."""
+"""`compute()`: a frame's features, and the rows that the engine lacks into its tables and store. All or nothing."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from tqdm import tqdm
 
-from ..batch import Checkpoints, Frame, Intake, compute_table
-from ..batch.frame import Column
-from ..streaming import NEVER
+from ..batch import Checkpoints, Computed, Frame, Task, take_frame
+from ..batch.frame import Column, Flags
+from ..batch.matching import in_timelines
+from ..features import NEVER
+from ..offline.events import BUILD, KNOWN_TO, RECEIVED, TIME
+from ..online import Changes, LiveTable, wall_time
 from .core import Core
-from .inbox import LAYOUT
+from .sources import Source, lacking, logger
+from .stored_rows import StoredRows
 
 
 def compute(
-    core: Core, data: Any, source: str | None, checkpoints: Checkpoints
+    core: Core, data: Any, source_name: str | None, checkpoints: Checkpoints, log_every: int | None
 ) -> tuple[Frame, dict[str, Column], dict[str, Any]]:
     """Gives the frame, its feature columns and the report."""
-    started = perf_counter()
-    roster = core.current()
-    frame = Frame(
-        data, {f"{name}:{f}" for name, subject in roster.subjects.items() for f in subject.features}
-    )
-    feed = roster.feed(source)
-    if not feed.tables and core.registry.timestamp_column not in frame.spellings:
-        raise ValueError(f"the frame has no timestamp column {core.registry.timestamp_column!r}")
-    tables, spellings = feed.match(frame.spellings, "frame")
+    started, catalog = perf_counter(), core.catalog()
+    frame = Frame(data, {f"{entity.name}:{name}" for entity in catalog.entities.values() for name in entity.features})
+    source, timestamp_column = catalog.source(source_name), core.declared.registry.timestamp_column
+    if not source.tables and timestamp_column not in frame.spellings:
+        raise lacking("frame", f"timestamp column {timestamp_column!r}", frame.spellings)
+    entities, spellings = source.route(list(frame.spellings), "frame")
     frame.spellings |= spellings
+    tables = [*own for _, own in entities]
     for table in tables:
-        column = table.definition.timestamp_column
-        core.clock.refuse_future(pc.max(frame.times(column)).as_py() or NEVER, column)
+        timestamp_column = table.definition.timestamp_column
+        core.clock.refuse_future(pc.max(frame.times(timestamp_column)).as_py() or NEVER, timestamp_column)
 
-    intakes = [compute_table(table, frame, checkpoints) for table in tables]
-    columns = {
-        f"{intake.table.definition.entity}:{name}": frame.holdable(name, column)
-        for intake in intakes
-        for name, column in intake.columns.items()
-    }
-    if any(intake.taken.any() for intake in intakes):
-        core.writer()
-        if core.roster is not roster:  # another engine had written meanwhile
-            return compute(core, data, source, checkpoints)
-        _take_in(core, frame, intakes, feed.source)
+    stored = StoredRows(core.store if tables else None, source.stream, frame, timestamp_column)
+    task, columns = Task(frame, core.clock, Changes(), None, True, checkpoints), dict[str, Column]()
+    results: list[tuple[LiveTable, Computed, Computed | None]] = []
+    try:
+        for table in tables:
+            with _progress(table.definition.name, len(frame), log_every) as advance:
+                alone, taken = _take(core, table, replace(task, advance=advance), stored)
+            results.append((table, alone, taken))
+            columns |= {f"{table.definition.entity}:{n}": frame.holdable(n, c) for n, c in alone.columns().items()}
+        if not _store(core, source, task, results, stored):
+            return compute(core, data, source_name, checkpoints, log_every)
+    except BaseException:
+        task.changes.undo()
+        raise
+    task.changes.confirm(wall_time())
+    if stored.replaced:
+        core.reload()
+    if any(gap.witness is None for table in tables for gap in table.gaps):
+        core.declared.find_gaps(core.dbt_tables)
     checkpoints.delete()
+    with suppress(OSError):  # the rows are stored; the next write tries this again
+        core.flush(with_snapshots=True)
 
-    records = sum(int(intake.taken.sum()) * len(intake.columns) for intake in intakes)
+    already_seen, records = np.zeros(len(frame), bool), 0
+    for table, alone, taken in results:
+        if len(alone.usable) > (0 if taken is None else len(taken.taken)):
+            already_seen |= _flags(alone.usable, frame) & ~_flags(taken.taken if taken else [], frame)
+        records += len(taken.taken) * len(table.definition.outputs) if taken and core.disk else 0
     report = {
         "rows_processed": len(frame),
-        "rows_already_seen": int(np.count_nonzero(np.any([i.already_seen for i in intakes], axis=0))),
+        "rows_already_seen": int(already_seen.sum()),
         "features_computed": len(columns),
-        "records_written": records if core.store else 0,
+        "records_written": records,
         "elapsed_seconds": perf_counter() - started,
         "feature_columns": sorted(columns),
     }
     return frame, columns, report
 
 
-def _take_in(core: Core, frame: Frame, intakes: Sequence[Intake], source: str | None) -> None:
-    received = _received(core, frame, intakes, source) if source in core.marks and source else []
-    if (writer := core.writer()) and core.journal:
-        records: dict[str, list[pa.Table]] = {}
-        for intake in intakes:
-            core.journal.begin(writer, intake.table)
-            records[intake.table.stream] = intake.records()
-        if source and received:
-            records[core.inbox.stream(source)] = [
-                LAYOUT.encode([field for one in received for field in core.inbox.record(*one)])
-            ]
-        writer.append_tables(records)
-    elif source:
-        for packed, _ in received:
-            core.inbox.remember(source, packed)
-    for intake in intakes:
-        intake.install()
-        core.roster.moment = max(core.roster.moment, intake.table.moment)
-    if writer and core.journal:
-        with suppress(OSError):  # the rows are stored; the next write tries this again
-            for stream in records:
-                writer.compact(stream)
-            core.journal.save(writer, core.roster.tables)
+def _take(core: Core, table: LiveTable, task: Task, stored: StoredRows) -> tuple[Computed, Computed | None]:
+    """The features of the frame alone; and what came of giving the table the rows that it lacks, if any."""
+    stands_on_store = bool(core.store if table.definition.in_dbt else core.disk)
+    is_new = ~stored.is_known if stands_on_store else np.ones(len(task.frame), bool)
+    if table.is_empty and not table.gaps and not len(table.ids) and is_new.all():
+        both = take_frame(table, task)
+        return both, both if len(both.taken) else None
+    alone = take_frame(LiveTable(table.evaluator), replace(task, changes=Changes()))
+    if table.built or not stands_on_store:
+        known = table
+        if table.built:
+            known = LiveTable(table.evaluator)
+            known.load(table.built)
+        is_new &= ~in_timelines(table, known, alone, is_new)
+    rows = np.flatnonzero(is_new & _flags(alone.taken, task.frame))
+    if not len(rows):
+        return alone, None
+    rest = replace(task, rows=None if len(rows) == len(is_new) else rows, wants_values=bool(core.disk))
+    taken = take_frame(table, rest)
+    return alone, taken if len(taken.taken) else None
 
 
-def _received(core: Core, frame: Frame, intakes: Sequence[Intake], source: str) -> list[tuple[bytes, int]]:
-    """The rows that any of the project's tables takes, in order of time, for the inbox."""
-    built = [intake for intake in intakes if intake.table.definition.in_dbt]
-    if not built:
-        return []
-    rows = np.flatnonzero(np.logical_or.reduce([intake.taken for intake in built]))
-    times = frame.times(built[0].table.definition.timestamp_column).fill_null(0).to_numpy()
-    rows = rows[np.argsort(times[rows], kind="stable")]
-    received = []
-    for place, row in zip(rows.tolist(), frame.rows(rows), strict=True):
-        held_by = [intake.table.definition.name for intake in built if intake.already_seen[place]]
-        received.append((core.inbox.pack(row, core.marks[source], held_by), int(times[place])))
-    return received
+def _store(
+    core: Core,
+    source: Source,
+    task: Task,
+    results: Sequence[tuple[LiveTable, Computed, Computed | None]],
+    stored: StoredRows,
+) -> bool:
+    """False if the frame has to be computed again, as `Core.lock` says."""
+    if not results:
+        return True
+    frame = task.frame
+    times = frame.times(results[-1][0].definition.timestamp_column)
+    is_taken = {table: _flags(taken.taken if taken else [], frame) for table, _, taken in results}
+    has_key = np.logical_or.reduce([_flags(alone.usable, frame) for _, alone, _ in results])
+    # A row whose keys are null may have one of a later entity.
+    is_kept = np.logical_or.reduce([*is_taken.values(), ~has_key & ~stored.is_known, stored.is_fuller])
+    is_kept &= times.is_valid().to_numpy(zero_copy_only=False)
+    if not is_kept.any():
+        return True
+    if not core.lock(task.changes):
+        return False
+    if core.store is None:
+        return True
+    rows = None if is_kept.all() else np.flatnonzero(is_kept)
+    events = frame.to_store(rows).append_column(TIME, times if rows is None else times.take(rows))
+    if source.name:
+        events = events.append_column(RECEIVED, pa.repeat(wall_time(), len(events)))
+        events = events.append_column(BUILD, pa.repeat(core.fingerprints[source.name], len(events)))
+        for table in (table for table in is_taken if table.definition.in_dbt):
+            events = events.append_column(KNOWN_TO + table.definition.name, pa.array(~is_taken[table][is_kept]))
+    tables = {source.stream: [events]}
+    if core.disk:
+        tables |= {table.evaluator.layout.stream: [taken.history()] for table, _, taken in results if taken}
+    core.store.add(tables, stored.replaced)
+    return True
+
+
+def _flags(rows: Any, frame: Frame) -> Flags:
+    flags = np.full(len(frame), len(rows) == len(frame))
+    if 0 < len(rows) < len(frame):
+        flags[rows] = True
+    return flags
+
+
+@contextmanager
+def _progress(name: str, total: int, log_every: int | None) -> Iterator[Callable[[float], None]]:
+    """A bar on a terminal; and with `log_every`, a message each time that so many more rows are done."""
+    done = 0.0
+
+    def advance(rows: float) -> None:
+        nonlocal done
+        before, done = done, min(done + rows, total)
+        bar.update(done - before)
+        if log_every and done // log_every > before // log_every:
+            logger.info("%s: %d of %d rows", name, done, total)
+
+    with tqdm(total=total, desc=name, unit="row", unit_scale=True, delay=1, leave=False, disable=None) as bar:
+        yield advance
+    if log_every:
+        logger.info("%s: all %d rows are done", name, total)

@@ -1,191 +1,155 @@
 """What an engine does with its tables and its store. `FeatureEngine` holds the lock around all of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import StoreError
-from ..stores import Record, Store, Writer
-from ..stores.store import Run
-from ..streaming import Checked, LiveTable, Rehearsal
-from ..streaming.program import Values
+from ..features import NEVER, Feature
+from ..offline import Entry, MemoryStore, Store
+from ..online import Answer, Changes, Clock, LiveTable, wall_time
 from ..values import from_micros
-from .builds import Uptake
-from .clock import Clock, wall_time
-from .inbox import LAYOUT, Inbox
-from .journal import Journal
+from .builds import LoadedBuild
+from .catalog import Catalog
+from .declared import Declared
+from .entities import check_together
 from .registry import Registry
-from .roster import Feed, Roster, logger
+from .sources import logger
 
 
 class Core:
     def __init__(self, registry: Registry, clock: Clock, offline_path: Path | None) -> None:
-        self.registry = registry
         self.clock = clock
-        self.store = Store(offline_path) if offline_path else None
-        self.journal = Journal(self.store) if self.store else None
-        self.inbox = Inbox(self.store)
-        self.roster = Roster()
-        self.has_new_features = False
-        self.marks: Mapping[Any, int] = {}  # by source whose rows are kept for the next build
-        self._unsaved: Uptake | None = None
+        self.disk = Store(offline_path) if offline_path else None
+        self.store: Store | MemoryStore | None = self.disk  # where events go
+        self.declared = Declared(registry, self.disk, clock)
+        self.dbt_tables: Sequence[LiveTable] = ()
+        self.fingerprints: dict[str | None, int] = {}  # of the build, by source
+        self._catalog: Catalog | None = None
+        self._unsaved: LoadedBuild | None = None
         self._fresh_until: float = 0
         self._is_closed = False
 
-    # Tables
+    # Events
 
-    def current(self) -> Roster:
-        """Tables for newly registered features are made on first use, so that they can share one."""
-        if self.has_new_features:
-            in_use = [table for table in self.roster.tables if table.definition.in_dbt or not table.is_empty]
-            streams = self.store.read(dict) if self.store else {}
-            self.roster = Roster(in_use + self.registry.tables(in_use, streams))
-            self.has_new_features = False
-        return self.roster
-
-    def restore(self) -> None:
-        if self.store is None or self.journal is None:
-            raise ValueError("this engine has offline_path=None, so there is nothing to restore from")
-        journal, built = self.journal, [table for table in self.roster.tables if table.definition.in_dbt]
-
-        def restored(streams: Mapping[str, Sequence[Run]]) -> list[LiveTable]:
-            tables = self.registry.tables(built, streams)
-            journal.restore(tables, streams)
-            return tables
-
-        self.roster, self.has_new_features = Roster(built + self.store.read(restored)), False
-
-    def roster_with(self, uptake: Uptake) -> Roster:
-        declared = [table for table in self.current().tables if not table.definition.in_dbt]
-        if declared and len(uptake.marks) > 1:
-            raise ValueError("features registered in Python need a project with one source of events")
-        return Roster(uptake.tables + declared)
-
-    def serve(self, uptake: Uptake, is_saved: bool) -> None:
-        self.roster, self.marks = self.roster_with(uptake), uptake.marks
-        self._unsaved = None if is_saved else uptake
-        if self.store and self.store.writer:
-            self.store.writer.ready = False
-
-    # Reading
+    def take(self, rows: Sequence[dict[str, Any]], source_name: str | None, numbered: bool = False) -> list[dict[str, Answer]]:
+        """All of the rows, or none."""
+        source, store = (self._catalog or self.catalog()).source(source_name), self.store
+        if store and store.is_due:
+            self.flush(with_snapshots=True)
+        changes, answers, entries = Changes(), list[dict[str, Answer]](), list[Entry]()
+        try:
+            for row in rows:
+                answers.append(source.take(row, self.clock, changes, entries))
+            now = wall_time()
+            if entries and not self.lock(changes):  # only now, so that a refused row leaves nothing on disk
+                return self.take(rows, source_name, numbered)
+            if entries and store:
+                store.append(source.stream, self.fingerprints.get(source.name), now, entries)
+        except BaseException as error:
+            changes.undo()
+            if numbered and isinstance(error, ValueError) and len(answers) < len(rows):
+                raise ValueError(f"row {len(answers)}: {error}") from None
+            raise
+        changes.confirm(now)
+        return answers
 
     def now(self) -> int:
-        if not self.clock.is_wall:
-            return self.roster.moment
+        """The moment that lookups answer for. The event clock never passes the wall clock."""
         now = wall_time()
+        if not self.clock.is_wall:
+            return min(now, self._newest())
         if now > self._fresh_until:
             self._warn_if_stale(now)
         return now
 
+    def _newest(self) -> int:
+        newest = NEVER
+        for table in self.catalog().tables:
+            newest = max(newest, table.newest)
+        return newest
+
     def _warn_if_stale(self, now: int) -> None:
-        widest = max((table.definition.widest for table in self.roster.tables), default=0)
-        if widest and not all(table.is_empty for table in self.roster.tables):
-            self._fresh_until = self.roster.moment + widest
+        widest = max((table.definition.widest for table in self.catalog().tables), default=0)
+        if widest and (newest := self._newest()) > NEVER:
+            self._fresh_until = newest + widest
             if now > self._fresh_until:
                 self._fresh_until = float("inf")
                 logger.warning(
                     "the newest event is from %s UTC, so every window is empty now. Run dbt build, or pass "
                     "clock='event' to answer for the time of the newest event",
-                    from_micros(self.roster.moment),
+                    from_micros(newest),
                 )
 
-    # Writing
+    # Tables
 
-    def check(self, feed: Feed, row: dict[str, Any]) -> list[Checked]:
-        takers = feed.check(row)
-        for table, _, (_, event, _), _ in takers:
-            if event[0] > self.clock.latest_allowed:
-                self.clock.refuse_future(event[0], table.definition.timestamp_column)
-        return takers
+    def catalog(self) -> Catalog:
+        """Tables for newly registered features are made on first use, so that they can share one."""
+        if self._catalog is None:
+            self.declared.load(self.dbt_tables)
+            self._catalog = Catalog([*self.dbt_tables, *self.declared.tables])
+        return self._catalog
 
-    def check_all(self, rows: Sequence[dict[str, Any]], source: str | None) -> None:
-        """Raises what `update` would for any of the rows, once those before it have been taken."""
-        feed = self.current().feed(source)
-        trial = Feed([Rehearsal(table) for table in feed.tables], feed.source)
-        trial.warned = feed.warned
-        for number, row in enumerate(rows):
-            try:
-                for table, program, parsed, previewed in self.check(trial, row):
-                    table.take(program, parsed, previewed)
-            except ValueError as error:
-                raise ValueError(f"row {number}: {error}") from None
+    def register(self, feature: Feature) -> None:
+        if len({table.definition.source for table in self.dbt_tables}) > 1:
+            raise ValueError("features registered in Python need a project with one source of events")
+        for table in (table.definition for table in self.dbt_tables):
+            if table.entity == feature.entity.name:
+                check_together(table.entity, table.keys, feature.entity.keys, table.outputs, [feature.name])
+        if self.declared.registry.add(feature):
+            self._catalog = None
 
-    def update(self, row: dict[str, Any], source: str | None) -> dict[str, Values]:
-        roster = self.current() if self.has_new_features else self.roster
-        feed = roster.feeds.get(source) or roster.feed(source)
-        takers = self.check(feed, row)
-        if not takers:
-            return {}
-        packed = self.inbox.pack(row, self.marks[feed.source]) if feed.source in self.marks else None
-        writer = None
-        if journal := self.journal:
-            writer = journal.store.writer
-            if writer is None:
-                self.writer()  # which may replace the tables
-                return self.update(row, source)
-            for table, program, _, _ in takers:
-                if not writer.ready or journal.declared.get(table.stream) is not program:
-                    self._prepare(journal, writer, takers)
-                    break
-        elif self._is_closed:
-            raise StoreError("the engine is closed")
+    def reload(self) -> None:
+        """Read the tables that are declared in Python from the store again."""
+        self._catalog = None
+        self.declared.load(self.dbt_tables, anew=True)
 
-        # From here on nothing may fail.
-        answers: dict[str, Values] = {}
-        records: list[tuple[str, Record]] = []
-        for table, program, parsed, previewed in takers:
-            answers[table.definition.entity], record = table.take(program, parsed, previewed)
-            if record:
-                records.append((table.stream, record))
-            if table.moment > roster.moment:
-                roster.moment = table.moment
-        if packed and records and feed.source:
-            if writer:
-                _, _, (_, event, _), _ = takers[0]
-                records.append((feed.stream, self.inbox.record(packed, event[0])))
-            else:
-                self.inbox.remember(feed.source, packed)
-        if writer and records:
-            writer.append(records)
-        if roster.has_shared_entities:
-            answers |= roster.answer_together(takers)
-        return answers
+    def serve(self, build: LoadedBuild) -> None:
+        """Take the events that came while the build was loading, and then answer from it."""
+        assert self.store
+        Catalog([*build.tables, *self.catalog().tables[len(self.dbt_tables) :]])  # refuses tables that clash
+        build.catch_up(self.store)
+        if self.store.is_writer:
+            build.save(self.store)
+        self._unsaved = None if self.store.is_writer else build
+        self.dbt_tables, self.fingerprints, self._catalog = build.tables, build.fingerprints, None
 
-    def _prepare(self, journal: Journal, writer: Writer, takers: list[Checked]) -> None:
-        for source in self.marks:
-            writer.declare(self.inbox.stream(source), LAYOUT)
-        journal.prepare(writer, self.roster.tables, takers)
+    # The store
 
-    def writer(self) -> Writer | None:
-        """Takes the store's lock, and whatever another engine has written since this one read the store."""
+    def lock(self, changes: Changes) -> bool:
+        """Become the store's writer. False if the tables first had to take up what another engine may have written.
+
+        The `changes` so far are then undone.
+        """
         if self._is_closed:
             raise StoreError("the engine is closed")
-        if self.store is None or self.journal is None:
-            return None
-        if self.store.writer is None:
-            writer = self.store.open_writer()
-            try:
-                if self.journal.is_behind(writer):
-                    self.restore()
-                if uptake := self._unsaved:
-                    ends = dict(uptake.ends)
-                    uptake.catch_up(self.inbox, locked=True)
-                    uptake.save(self.inbox)
-                    self._unsaved = None
-                    if uptake.ends != ends:
-                        self.serve(uptake, is_saved=True)
-            except BaseException:
-                self.store.writer = None
-                writer.close()
-                raise
-        return self.store.writer
+        if self.disk is None or self.disk.is_writer:
+            return True
+        self.disk.lock()
+        try:
+            build, is_behind = self._unsaved, self.declared.is_behind()
+            if build or is_behind:
+                changes.undo()
+            if build:
+                self.serve(build)
+            if is_behind:
+                self.reload()
+        except BaseException:
+            self.disk.close()
+            raise
+        return not (build or is_behind)
 
-    def close(self, save: bool) -> None:
+    def flush(self, with_snapshots: bool = False) -> None:
+        if self.disk and self.disk.is_writer:
+            self.disk.flush()
+            if with_snapshots:
+                self.declared.save_snapshots()
+
+    def close(self, with_snapshots: bool) -> None:
         self._is_closed = True
-        if self.store and self.journal and (writer := self.store.writer):
+        if self.disk and self.disk.is_writer:
             try:
-                if save:
-                    self.journal.save(writer, self.roster.tables, closing=True)
+                if with_snapshots and self.disk.is_in_place:
+                    self.declared.save_snapshots(closing=True)
             finally:
-                self.store.writer = None
-                writer.close()
+                self.disk.close()

@@ -7,23 +7,27 @@ from datetime import datetime, timedelta
 from enum import Enum
 from pathlib import Path
 from threading import Lock, RLock
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from ..definitions import Feature, Table
-from ..stores import FeatureRecord
-from ..streaming import NEVER, LiveTable
+from ..features import NEVER, Feature, Table
+from ..offline import FeatureRecord, MemoryStore
+from ..online import Changes, Clock, LiveTable
 from ..values import from_micros, to_micros
-from .builds import Uptake, hydrated
-from .clock import Clock
+from .builds import LoadedBuild, hydrated
 from .core import Core
-from .offline import offline_features
+from .history import offline_features
 from .registry import Registry
-from .roster import Roster, as_dict
 
-if TYPE_CHECKING:
-    from ..project import BuiltTable, Project
+lazy import pandas as pd
 
-PathLike = str | os.PathLike[str]
+lazy from ..batch import Checkpoints
+lazy from ..project import BuiltTable, Project
+lazy from .computing import compute
+
+type PathLike = str | os.PathLike[str]
+
+_engines: weakref.WeakSet[FeatureEngine] = weakref.WeakSet()
+_locked_for_fork: list[FeatureEngine] = []
 
 
 class Default(Enum):
@@ -53,6 +57,7 @@ class FeatureEngine:
         self._lock = RLock()
         self._refreshing = Lock()
         weakref.finalize(self, _abandon, self._core, self._lock)
+        _engines.add(self)
 
     @classmethod
     def from_dbt(
@@ -67,15 +72,14 @@ class FeatureEngine:
         max_future: str | timedelta | None = None,
     ) -> Self:
         """An engine that serves each of a built project's feature tables that has a latest model."""
-        from ..project import Project
-
         project = Project(project_dir, target=target, profiles_dir=profiles_dir, connection=connection)
         if offline_path is Default.IN_PROJECT:
             offline_path = project.offline_path
         engine = cls(offline_path=offline_path, clock=clock, max_future=max_future)
         engine._project = project
-        engine._take_up(project, is_restart=True)
-        engine._core.registry.timestamp_column = engine.tables[0].timestamp_column
+        engine._core.store = engine._core.disk or MemoryStore()
+        engine.refresh()
+        engine._core.declared.registry.timestamp_column = engine.tables[0].timestamp_column
         engine._core.now()  # warns if the data is stale
         return engine
 
@@ -88,35 +92,31 @@ class FeatureEngine:
     ) -> Self:
         """An engine with a project's definitions, empty unless they come built. It keeps nothing on disk."""
         engine = cls(offline_path=None, clock=clock, max_future=max_future)
-        engine._core.roster = Roster(
-            LiveTable.of(table, table.types) if isinstance(table, Table) else hydrated(table)
-            for table in tables
-        )
+        engine._core.dbt_tables = [
+            LiveTable.of(table, table.types) if isinstance(table, Table) else hydrated(table) for table in tables
+        ]
         return engine
 
     def register(self, feature: Feature) -> None:
-        """Add a feature. It covers later events, and those that `compute()` or a restore gives it."""
+        """Add a feature. It covers earlier events too, or is None for as long as it would lack some."""
         if not isinstance(feature, Feature):
             raise ValueError(f"register takes a Feature, not {feature!r}")
         with self._lock:
-            self._core.roster.check_room_for(feature)
-            self._core.registry.add(feature)
-            self._core.has_new_features = True
+            self._core.register(feature)
 
     def update(self, row: Any, source: str | None = None) -> dict[str, dict[str, Any]]:
-        """Take in one event, and give its entities' features as of each key's newest event.
+        """Take in one event, and give its entities' features as of its own time.
 
         Once this returns, the event survives the death of the process. A refused row changes nothing.
         """
         with self._lock:
-            return self._core.update(row if type(row) is dict else as_dict(row), source)
+            return self._core.take((row if type(row) is dict else _as_dict(row),), source)[0]
 
     def update_many(self, rows: Iterable[Any], source: str | None = None) -> list[dict[str, dict[str, Any]]]:
         """`update()` for each row, in order. If any row is refused, none is taken."""
-        events = [row if type(row) is dict else as_dict(row) for row in _records(rows)]
+        events = [row if type(row) is dict else _as_dict(row) for row in _records(rows)]
         with self._lock:
-            self._core.check_all(events, source)
-            return [self._core.update(row, source) for row in events]
+            return self._core.take(events, source, numbered=True)
 
     def compute(
         self,
@@ -125,19 +125,21 @@ class FeatureEngine:
         checkpoint_every: int = 100_000,
         *,
         source: str | None = None,
+        verbose: bool = False,
+        log_every: int = 100_000,
     ) -> dict[str, Any]:
         """Add an "entity:feature" column to a pandas DataFrame for each feature, and give a report.
 
-        The values depend on `df` alone. Rows newer than what a feature has seen for their key are also
-        taken in, as by `update()`. With `checkpoint_dir`, a killed run of users' functions can resume.
+        The values depend on `df` alone. The rows that the engine lacks are also taken in, as by `update()`.
+        With `checkpoint_dir`, a killed run of users' functions can resume. `verbose` logs progress at INFO.
         """
-        import pandas as pd
-
+        if type(log_every) is not int or log_every < 1:
+            raise ValueError(f"log_every is a number of rows, not {log_every!r}")
         if not isinstance(df, pd.DataFrame):
             raise ValueError(
                 "compute() adds columns to a pandas DataFrame; for Polars and Arrow, use with_features()"
             )
-        frame, columns, report = self._compute(df, checkpoint_dir, checkpoint_every, source)
+        frame, columns, report = self._compute(df, checkpoint_dir, checkpoint_every, source, verbose * log_every)
         frame.assign(columns)
         return report  # type: ignore[no-any-return]
 
@@ -150,25 +152,22 @@ class FeatureEngine:
         source: str | None = None,
     ) -> Any:
         """Like `compute()`, for Polars, Arrow or pandas: gives a new table of the same kind."""
-        frame, columns, _ = self._compute(table, checkpoint_dir, checkpoint_every, source)
+        frame, columns, _ = self._compute(table, checkpoint_dir, checkpoint_every, source, 0)
         return frame.with_columns(columns)
 
     def _compute(
-        self, data: Any, folder: PathLike | None, every: int, source: str | None
+        self, data: Any, folder: PathLike | None, every: int, source: str | None, log_every: int
     ) -> tuple[Any, Any, Any]:
-        from ..batch import Checkpoints  # pandas is slow to import
-        from .computing import compute
-
         checkpoints = Checkpoints(None if folder is None else Path(folder), every)
         with self._lock:
-            return compute(self._core, data, source, checkpoints)
+            return compute(self._core, data, source, checkpoints, log_every)
 
-    def get_online_features(self, entity: str, /, *, as_of: Any = None, **key: Any) -> dict[str, Any]:
+    def get_online_features(self, entity: str = "", /, *, as_of: Any = None, **key: Any) -> dict[str, Any]:
         """A key's features at `as_of`, or else for the engine's clock."""
         with self._lock:
             core = self._core
-            subject = core.current().subject(entity)
-            return subject.read(key, core.now(), None if as_of is None else _moment(as_of))
+            tables = core.catalog().entity(entity or key.pop("entity_name", ""))
+            return tables.look_up(key, core.now(), None if as_of is None else _moment(as_of), core.clock)
 
     def get_online_features_many(
         self, entity: str, keys: Iterable[Mapping[str, Any]], as_of: Any = None
@@ -178,23 +177,27 @@ class FeatureEngine:
         if wrong := [key for key in keys if type(key) is not dict and not isinstance(key, Mapping)]:
             raise ValueError(f"each key is a dict of the key's columns, not {wrong[0]!r}")
         with self._lock:
-            subject = self._core.current().subject(entity)
-            now, moment = self._core.now(), None if as_of is None else _moment(as_of)
-            return [subject.read(key, now, moment) for key in keys]
+            core = self._core
+            tables = core.catalog().entity(entity)
+            now, moment = core.now(), None if as_of is None else _moment(as_of)
+            return [tables.look_up(key, now, moment, core.clock) for key in keys]
 
     def get_offline_features(
-        self, entity: str, /, feature_name: str | None = None, as_of: Any = None, **key: Any
+        self, entity: str = "", /, feature_name: str | None = None, as_of: Any = None, **key: Any
     ) -> list[FeatureRecord]:
         """The values that were computed for a key, oldest first: of one feature or all, up to `as_of`."""
         until = None if as_of is None else from_micros(_moment(as_of))
         with self._lock:
-            return offline_features(self._core, entity, feature_name, until, key)
+            return offline_features(self._core, entity or key.pop("entity_name", ""), feature_name, until, key)
 
     def restore_online_from_offline(self) -> int:
-        """Give each key the state that it had when last written. Returns the number of keys."""
+        """Read the store again, as an engine does by itself on first use. Returns the number of keys."""
         with self._lock:
-            self._core.restore()
-            return sum(subject.count_keys() for subject in self._core.roster.subjects.values())
+            if self._core.disk is None:
+                raise ValueError("this engine has offline_path=None, so there is nothing to restore from")
+            self._core.reload()
+            entities = self._core.catalog().entities.values()
+            return sum(len({*table.keys() for table in entity.tables}) for entity in entities)
 
     def refresh(self) -> dict[str, int]:
         """Take up the project's newest build. Counts the received events that it lacks, and that it replaces.
@@ -203,62 +206,63 @@ class FeatureEngine:
         """
         if self._project is None:
             raise ValueError("only an engine made by from_dbt() has a build to refresh")
-        with self._refreshing:
-            uptake = self._take_up(self._project, is_restart=False)
-        return {"kept": sum(map(len, uptake.kept.values())), "superseded": uptake.superseded}
-
-    def _take_up(self, project: Project, is_restart: bool) -> Uptake:
         core = self._core
-        with project.open() as build:
-            uptake = Uptake(build, core.clock.horizon(), is_restart)
-            uptake.catch_up(core.inbox, build)
-        with self._lock:
-            core.roster_with(uptake)  # refuses tables that do not go together, before anything is forgotten
-            writer = core.store and core.store.writer
-            if writer:
-                writer.flush()  # what is saved next must not be ahead of the records on disk
-        is_saved = writer is not None or core.store is None
-        if is_saved:
-            uptake.save(core.inbox)
-        uptake.catch_up(core.inbox)  # leaves little to do under the lock
-        with self._lock:
-            uptake.catch_up(core.inbox, locked=True)
-            core.serve(uptake, is_saved)
-        return uptake
+        assert core.store
+        with self._refreshing:
+            with self._project.open() as build:
+                loaded = LoadedBuild(build, core.clock)
+                with self._lock:
+                    received = core.store.reader()
+                loaded.catch_up(received, build)
+            with self._lock:
+                received = core.store.reader()
+            loaded.catch_up(received)  # leaves little to do under the lock
+            with self._lock:
+                core.serve(loaded)
+        return dict(loaded.counts)
 
     @property
     def tables(self) -> Sequence[Table]:
         """The definitions of the tables served."""
         with self._lock:
-            return [table.definition for table in self._core.current().tables]
+            return [table.definition for table in self._core.catalog().tables]
 
     def newest_events(self) -> dict[str, datetime | None]:
         """The time of each table's newest event."""
         with self._lock:
-            tables = sorted(self._core.current().tables, key=lambda table: table.moment)
-            return {t.definition.name: None if t.moment == NEVER else from_micros(t.moment) for t in tables}
+            tables = sorted(self._core.catalog().tables, key=lambda table: table.newest)
+            return {t.definition.name: None if t.newest == NEVER else from_micros(t.newest) for t in tables}
 
     def lock_store(self) -> None:
         """Become the offline store's one writer now, and not at the first write."""
         with self._lock:
-            self._core.writer()
+            self._core.lock(Changes())
 
     def flush(self) -> None:
         """Make every event so far survive a power cut, and show in the Parquet files."""
         with self._lock:
-            if self._core.store and self._core.store.writer:
-                self._core.store.writer.flush()
+            self._core.flush()
 
     def close(self) -> None:
         """Flush, and let another engine write to the store. Lookups still work."""
         with self._refreshing, self._lock:
-            self._core.close(save=True)
+            self._core.close(with_snapshots=True)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _as_dict(row: Any) -> dict[str, Any]:
+    if hasattr(row, "_asdict"):
+        return dict(row._asdict())
+    if isinstance(row, Mapping):
+        return dict(row)
+    if type(row).__name__ == "Series" and hasattr(row, "index"):
+        return dict(zip(row.index.tolist(), row.tolist(), strict=True))
+    raise ValueError(f"a row is a dict or a pandas row, not a {type(row).__name__}")
 
 
 def _records(rows: Any) -> list[Any]:
@@ -276,4 +280,27 @@ def _moment(as_of: Any) -> int:
 def _abandon(core: Core, lock: RLock) -> None:
     """An engine that is dropped, or whose program ends, leaves its records in Parquet."""
     with lock:
-        core.close(save=False)
+        core.close(with_snapshots=False)
+
+
+def _before_fork() -> None:
+    """A child must not inherit a call that is half done, or a lock that no thread of its own will release."""
+    for engine in list(_engines):
+        engine._lock.acquire()
+        _locked_for_fork.append(engine)
+
+
+def _after_fork(is_child: bool) -> None:
+    while _locked_for_fork:
+        engine = _locked_for_fork.pop()
+        if is_child:
+            engine._refreshing = Lock()
+            if engine._core.disk:
+                engine._core.disk.forget_log()
+        engine._lock.release()
+
+
+if os.name == "posix":
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=lambda: _after_fork(False), after_in_child=lambda: _after_fork(True)
+    )
