@@ -1,6 +1,5 @@
 """Expressions apart from any warehouse: names, refusals, limits and types learned from data."""
 
-import re
 import subprocess
 import sys
 from datetime import datetime
@@ -112,7 +111,7 @@ def test_long_expressions():
 
 
 @pytest.mark.parametrize("type_name", ["integer32", "float32", "decimal(9,2)"])
-def test_the_deepest_expression_compiles(type_name):
+def test_the_deepest_expression_runs(type_name):
     bound = Expression.parse("x" + "+x" * 64).bind({"x": v.ColumnType.parse(type_name)})
     assert by_rows(bound, {"x": [v.converter(bound.type)(1)]}, 1) == [65]
 
@@ -130,22 +129,15 @@ def test_names_follow_the_rules_of_case():
             missing.resolve(["qty"])
 
 
-def test_user_text_never_reaches_the_source():
-    name = 'secret"); {0}'
-    expression = Expression.when(
-        Expression.parse("s = 'secret' or s like 'secret%'"), Expression.column(name)
+def test_a_filtered_column_takes_two_python_calls():
+    bound = Expression.when(Expression.parse("kind = 'purchase'"), Expression.column("price")).bind(
+        {"kind": v.TEXT, "price": v.FLOAT}
     )
-    bound = expression.bind({"s": v.TEXT, name: v.INTEGER})
-    assert "secret" not in bound.source({"s": "v0", name: "v1"}, lambda _: "c")
-    assert run(expression, **{"s": ["secret", "x"], name: [1, 2]}) == [1, None]
-
-
-def test_common_conditions_make_no_calls():
-    condition = Expression.parse("kind = 'purchase' and price > 200 or qty in (1, 2)")
-    bound = Expression.when(condition, Expression.parse("price * qty")).bind(
-        {"kind": v.TEXT, "price": v.FLOAT, "qty": v.INTEGER}
-    )
-    assert not re.search(r"\w\(", bound.source({name: name for name in condition.columns}, lambda _: "c"))
+    events = []
+    sys.setprofile(lambda frame, event, arg: events.append(event))
+    value = bound.of_row({"kind": "purchase", "price": 2.5})
+    sys.setprofile(None)
+    assert (value, events.count("call")) == (2.5, 2)
 
 
 def test_a_value_is_evaluated_only_where_its_condition_holds():

@@ -60,16 +60,8 @@ def random_expressions(dialect, count, seed):
 
 
 def by_rows(bound, columns, length):
-    """What the generated source gives for each row."""
-    scope = {}
-
-    def constant(value):
-        scope[name := f"c{len(scope)}"] = value
-        return name
-
-    variables = {name: f"v{index}" for index, name in enumerate(columns)}
-    function = eval(f"lambda {', '.join(variables.values())}: {bound.source(variables, constant)}", scope)
-    return [attempt(function, *(values[row] for values in columns.values())) for row in range(length)]
+    rows = [{name: values[row] for name, values in columns.items()} for row in range(length)]
+    return [attempt(bound.of_row, row) for row in rows]
 
 
 def attempt(function, *args):

@@ -47,7 +47,8 @@ def arrow(elements, arrow_type):
 
 
 COLUMNS = st.one_of(
-    *[series(scalar, object) for scalar in SCALARS],
+    *[series(scalar, object) | rows(scalar) for scalar in SCALARS],
+    rows(st.one_of(SCALARS)),
     st.tuples(st.sampled_from(SCALARS), st.sampled_from(SCALARS)).flatmap(
         lambda pair: series(pair[0] | pair[1] | st.sampled_from([np.nan, pd.NA, pd.NaT]), object)
     ),
@@ -72,7 +73,7 @@ COLUMNS = st.one_of(
 
 
 def raw_values(column):
-    return list(column) if isinstance(column, pd.Series) else column.to_pylist()
+    return list(column) if isinstance(column, pd.Series | list) else column.to_pylist()
 
 
 def assert_agrees(read, convert, values, column_type):

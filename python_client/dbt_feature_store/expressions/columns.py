@@ -113,7 +113,7 @@ def _on_needed_rows(term: Apply, args: list[Data], needed: pa.Array) -> pa.Array
 
 
 def _by_rows(term: Apply, args: list[Data], length: int) -> pa.Array:
-    function = term.row_function()
+    function = term.call
     varying = [index for index, data in enumerate(args) if isinstance(data, pa.Array)]
     fixed = [
         None if index in varying else to_list(pa.repeat(data, 1), term.args[index].type)[0]

@@ -1,6 +1,6 @@
 """The public face of an expression, before and after its columns have types."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from ..values import INTEGER, ColumnType, Kind
 from .columns import ColumnEvaluator
 from .functions import bind, nan_as_null
 from .names import quote, spelling_of
-from .rows import SourceWriter
+from .rows import OfRow, of_row
 from .terms import INTERVAL, Term
 from .tree import DUCKDB, Call, Column, Dialect, Literal, Node, columns_in, map_columns
 
@@ -69,10 +69,7 @@ class Bound:
         self._term = term
         # A width decides only where arithmetic overflows, which no longer matters to the result.
         self.type = term.type if term.kind is Kind.DECIMAL else ColumnType(term.kind)
-
-    def source(self, variables: Mapping[str, str], constant: Callable[[object], str]) -> str:
-        """One Python expression over the columns' variables. `constant` names each object that it needs."""
-        return SourceWriter(variables, constant).operand(self._term)
+        self.of_row: OfRow = of_row(term)
 
     def evaluate(self, columns: Mapping[str, pa.Array], length: int) -> pa.Array:
         return ColumnEvaluator(columns, length).evaluate(self._term)

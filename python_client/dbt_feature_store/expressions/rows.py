@@ -1,73 +1,109 @@
-"""Writes a term as one Python expression, for the code that runs on each event."""
+"""Turns a term into a function of one row, for the code that runs on each event."""
 
 from collections.abc import Callable, Mapping
-from itertools import count
+from operator import itemgetter
+from typing import Any
 
-from .terms import Apply, Case, Coalesce, Constant, Input, Logic, Term
+from .terms import Apply, Case, Coalesce, Constant, Input, Logic, Term, failure, is_null
+
+type Row = Mapping[str, Any]
+type OfRow = Callable[[Row], Any]
 
 
-class SourceWriter:
-    """Values that are needed twice are kept in locals named `_sql0`, `_sql1`..."""
+def of_row(term: Term) -> OfRow:
+    match term:
+        case Input():
+            return itemgetter(term.name)
+        case Constant(value=value):
+            return lambda _: value
+        case Apply(args=(Input() as column, Constant() as fixed), takes_nulls=False):
+            return _column_with_constant(term, column.name, fixed.value)
+        case Apply(args=(left, right), takes_nulls=False):
+            return _binary(term, of_row(left), of_row(right))
+        case Apply():
+            return _apply(term, [of_row(arg) for arg in term.args])
+        case Logic():
+            return _logic(term.decisive, [of_row(arg) for arg in term.args])
+        case Case(branches=((when, then),)) if is_null(term.default):
+            holds, value_of = of_row(when), of_row(then)
+            return lambda row: value_of(row) if holds(row) else None
+        case Case():
+            return _case([(of_row(when), of_row(then)) for when, then in term.branches], of_row(term.default))
+        case Coalesce():
+            return _coalesce([of_row(arg) for arg in term.args])
+    raise TypeError(term)
 
-    def __init__(self, variables: Mapping[str, str], constant: Callable[[object], str]) -> None:
-        self._variables = variables
-        self._constant = constant
-        self._numbers = count()
 
-    def operand(self, term: Term) -> str:
-        """Source that is safe beside any operator."""
-        source = self._write(term)
-        return source if source.isidentifier() else f"({source})"
+def _apply(term: Apply, args: list[OfRow]) -> OfRow:
+    function, on_null, takes_nulls = term.function, term.on_null, term.takes_nulls
 
-    def _write(self, term: Term) -> str:
-        match term:
-            case Input():
-                return self._variables[term.name]
-            case Constant():
-                return "None" if term.value is None else self._constant(term.value)
-            case Apply():
-                return self._apply(term)
-            case Logic():
-                return self._logic(term)
-            case Case():
-                branches = [
-                    f"{self.operand(then)} if {self.operand(when)} else " for when, then in term.branches
-                ]
-                return "".join(branches) + self._write(term.default)
-            case Coalesce():
-                tried = [
-                    f"{name} if {first} is not None else " for first, name in map(self._kept, term.args[:-1])
-                ]
-                return "".join(tried) + self._write(term.args[-1])
-        raise TypeError(term)
+    def apply(row: Row) -> Any:
+        values = []
+        for arg in args:
+            if (value := arg(row)) is None and not takes_nulls:
+                return on_null
+            values.append(value)
+        try:
+            return function(*values)
+        except ArithmeticError as error:
+            raise failure(error, *values) from None
 
-    def _kept(self, term: Term) -> tuple[str, str]:
-        """Source for the first use of a value, and for later uses."""
-        source = self._write(term)
-        if source.isidentifier():
-            return source, source
-        name = f"_sql{next(self._numbers)}"
-        return f"({name} := {source})", name
+    return apply
 
-    def _apply(self, term: Apply) -> str:
-        helpers = [self._constant(helper) for helper in term.helpers]
-        if term.takes_nulls:  # such templates use each argument once
-            return term.template.format(*map(self.operand, term.args), *helpers)
-        kept = [self._kept(arg) for arg in term.args]
-        checked = [
-            first for arg, (first, name) in zip(term.args, kept, strict=True) if arg.nullable or first != name
-        ]
-        body = term.template.format(*(name for _, name in kept), *helpers)
-        if not checked:
-            return body
-        if term.on_null is False:
-            return " and ".join([*(f"{first} is not None" for first in checked), f"({body})"])
-        return f"{term.on_null} if {' or '.join(f'{first} is None' for first in checked)} else {body}"
 
-    def _logic(self, term: Logic) -> str:
-        if not term.nullable:
-            return (" or " if term.decisive else " and ").join(map(self.operand, term.args))
-        kept = [self._kept(arg) for arg in term.args]
-        settled = " or ".join(f"{first} is {term.decisive}" for first, _ in kept)
-        unknown = " or ".join(f"{name} is None" for _, name in kept)
-        return f"{term.decisive} if {settled} else None if {unknown} else {not term.decisive}"
+# The two commonest shapes of `_apply`, without its loop.
+def _column_with_constant(term: Apply, name: str, y: object) -> OfRow:
+    function, on_null = term.function, term.on_null
+
+    def apply(row: Row) -> Any:
+        try:
+            return on_null if (x := row[name]) is None else function(x, y)
+        except ArithmeticError as error:
+            raise failure(error, x, y) from None
+
+    return apply
+
+
+def _binary(term: Apply, left: OfRow, right: OfRow) -> OfRow:
+    function, on_null = term.function, term.on_null
+
+    def apply(row: Row) -> Any:
+        try:
+            return on_null if (x := left(row)) is None or (y := right(row)) is None else function(x, y)
+        except ArithmeticError as error:
+            raise failure(error, x, y) from None
+
+    return apply
+
+
+def _logic(decisive: bool, args: list[OfRow]) -> OfRow:
+    def logic(row: Row) -> bool | None:
+        result: bool | None = not decisive
+        for arg in args:
+            if (value := arg(row)) == decisive:
+                return decisive
+            if value is None:
+                result = None
+        return result
+
+    return logic
+
+
+def _case(branches: list[tuple[OfRow, OfRow]], default: OfRow) -> OfRow:
+    def case(row: Row) -> Any:
+        for when, then in branches:
+            if when(row):
+                return then(row)
+        return default(row)
+
+    return case
+
+
+def _coalesce(args: list[OfRow]) -> OfRow:
+    def coalesce(row: Row) -> Any:
+        for arg in args:
+            if (value := arg(row)) is not None:
+                return value
+        return None
+
+    return coalesce

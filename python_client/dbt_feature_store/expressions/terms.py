@@ -5,7 +5,6 @@ Operands are evaluated from the left and only while they can affect the result, 
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cache
 from typing import Any
 
 from ..values import BOOLEAN, UNKNOWN, ColumnType, Kind
@@ -41,19 +40,18 @@ class Constant(Term):
 class Apply(Term):
     """An operation on values. See `apply`."""
 
-    template: str
+    function: Callable[..., Any]
     args: tuple[Term, ...]
-    helpers: tuple[object, ...]
     kernel: Callable[..., Any] | None
     takes_nulls: bool
     on_null: bool | None
     gives_null: bool
 
-    def row_function(self) -> Callable[..., Any]:
-        function: Callable[..., Any] = _compiled(self.template, len(self.args), len(self.helpers))(
-            *self.helpers
-        )
-        return function
+    def call(self, *values: object) -> Any:
+        try:
+            return self.function(*values)
+        except ArithmeticError as error:
+            raise failure(error, *values) from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +88,11 @@ def is_literal(term: Term, kind: Kind) -> bool:
 
 
 def apply(
-    row: str | Callable[..., Any],
+    function: Callable[..., Any],
     args: Sequence[Term],
     result: ColumnType,
     kernel: Callable[..., Any] | None = None,
     *,
-    helpers: Sequence[object] = (),
     takes_nulls: bool = False,
     on_null: bool | None = None,
     gives_null: bool = False,
@@ -103,25 +100,21 @@ def apply(
 ) -> Term:
     """An operation, worked out at once if its arguments are constant.
 
-    `row` defines it: a function of the values, or Python source with `{0}`, `{1}`... for the arguments and
-    then the `helpers`. Source is always ours, never the user's. A null argument gives `on_null`, unless the
-    operation `takes_nulls`. `kernel` is a short cut for Arrow data: it gives the same, or None, or raises.
+    `function` defines it. A null argument gives `on_null`, unless the operation `takes_nulls`.
+    `kernel` is a short cut for Arrow data: it gives the same, or None, or raises.
     """
     if not takes_nulls and any(map(is_null, args)):
         return constant(on_null, result)
-    if not isinstance(row, str):
-        helpers = [_raising_value_error(row)]
-        row = f"{{{len(args)}}}({', '.join(f'{{{index}}}' for index in range(len(args)))})"
     passes_null = not takes_nulls and on_null is None and any(arg.nullable for arg in args)
     term = Apply(
-        *(result, row, tuple(args), tuple(helpers), kernel, takes_nulls, on_null, gives_null),
+        *(result, function, tuple(args), kernel, takes_nulls, on_null, gives_null),
         nullable=gives_null or passes_null,
         may_be_nan=may_be_nan,
     )
     values = [arg.value for arg in args if isinstance(arg, Constant)]
     if len(values) == len(args):
         try:
-            return constant(term.row_function()(*values), result)
+            return constant(term.call(*values), result)
         except ValueError:
             pass  # it is an error only if a row gets here
     return term
@@ -169,19 +162,6 @@ def is_true(condition: Term) -> Term:
     return coalesce([condition, FALSE])
 
 
-@cache
-def _compiled(template: str, arg_count: int, helper_count: int) -> Any:
-    names = [f"x{index}" for index in range(arg_count + helper_count)]
-    args, helpers = ", ".join(names[:arg_count]), ", ".join(names[arg_count:])
-    return eval(f"lambda {helpers}: lambda {args}: {template.format(*names)}", {})
-
-
-def _raising_value_error(function: Callable[..., Any]) -> Callable[..., Any]:
-    def call(*values: object) -> Any:
-        try:
-            return function(*values)
-        except ArithmeticError as error:
-            problem = "division by zero" if isinstance(error, ZeroDivisionError) else "a result out of range"
-            raise ValueError(f"{problem}, from {' and '.join(map(str, values))}") from None
-
-    return call
+def failure(error: ArithmeticError, *values: object) -> ValueError:
+    problem = "division by zero" if isinstance(error, ZeroDivisionError) else "a result out of range"
+    return ValueError(f"{problem}, from {' and '.join(map(str, values))}")

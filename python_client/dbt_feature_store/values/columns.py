@@ -1,4 +1,4 @@
-"""Reads a pandas or Arrow column as one Arrow array of canonical values."""
+"""Reads a pandas or Arrow column, or a list, as one Arrow array of canonical values."""
 
 import uuid
 from datetime import date
@@ -85,6 +85,8 @@ def _arrow_or_objects(column: Any) -> pa.Array | list[Any]:
         return _contiguous(column)
     if isinstance(column, pa.Array):
         return column
+    if isinstance(column, list):
+        return _from_objects(column)
     if column.dtype.name == "category":
         codes, used = column.factorize()
         categories = _arrow_or_objects(used.astype(column.dtype.categories.dtype))
@@ -96,7 +98,10 @@ def _arrow_or_objects(column: Any) -> pa.Array | list[Any]:
             return _arrow_or_objects(pa.array(column, from_pandas=True))
         except pa.ArrowException, TypeError:
             pass  # sparse, complex or long double
-    objects = np.asarray(column, dtype=object)
+    return _from_objects(np.asarray(column, dtype=object))
+
+
+def _from_objects(objects: Any) -> pa.Array | list[Any]:
     classes = set(map(type, objects)) - {type(None)}
     if classes <= {str, float} or classes in ({int}, {bool}, {date}, {Decimal}):
         try:

@@ -4,7 +4,7 @@ import ctypes
 import math
 import operator
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,13 +14,12 @@ from ..terms import INTERVAL, NULL, Constant, Term, apply
 from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import EXACT, cast
 from .coercion import BIGINT, coerced, operand_type
-from .dates import date_arithmetic
+from .dates import date_arithmetic, quotient
 from .decimals import decimal_arithmetic
-from .registry import NUMBERS, expect, function
+from .registry import NUMBERS, OPERATORS, expect, function
 
 _CHECKED_KERNELS = {"+": pc.add_checked, "-": pc.subtract_checked, "*": pc.multiply_checked}
 _FLOAT_KERNELS = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
 def arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
@@ -51,7 +50,9 @@ function("mod")(partial(arithmetic, "%"))
 def _unless_zero(term: Term) -> Term:
     if isinstance(term, Constant) and term.value:
         return term
-    return apply("{0} or None", [term], term.type, _null_zeros, gives_null=True, may_be_nan=term.may_be_nan)
+    return apply(
+        lambda x: x or None, [term], term.type, _null_zeros, gives_null=True, may_be_nan=term.may_be_nan
+    )
 
 
 def _null_zeros(numbers: pa.Array) -> pa.Array:
@@ -68,46 +69,37 @@ def _working_type(name: str, dialect: Dialect, common: ColumnType) -> ColumnType
 
 def integer_arithmetic(name: str, left: Term, right: Term) -> Term:
     if name in _CHECKED_KERNELS:
-        return apply(f"{{0}} {name} {{1}}", [left, right], INTEGER, _CHECKED_KERNELS[name])
-    # SQL rounds a quotient towards zero, and Python rounds it down.
+        return apply(OPERATORS[name], [left, right], INTEGER, _CHECKED_KERNELS[name])
     if name == "%":
-        template = "({0} % abs({1}) if {0} >= 0 else -(-{0} % abs({1})))"
-        kernel = lambda x, y: pc.subtract(x, pc.multiply(pc.divide_checked(x, y), y))  # noqa: E731
-    else:
-        template, kernel = "({0} // {1} if ({0} < 0) == ({1} < 0) else -(-{0} // {1}))", pc.divide_checked
-    return apply(template + " if {1} else {2}({0})", [left, right], INTEGER, kernel, helpers=[_by_zero])
+        return apply(lambda x, y: x - y * quotient(x, y), [left, right], INTEGER, _remainders)
+    return apply(quotient, [left, right], INTEGER, pc.divide_checked)
+
+
+def _remainders(left: Any, right: Any) -> Any:
+    return pc.subtract(left, pc.multiply(pc.divide_checked(left, right), right))
 
 
 def within(term: Term, to: ColumnType) -> Term:
     """An integer that must fit a type."""
     if not to.bits:
         return term
-    template = "{0} if {1} <= {0} <= {2} else {3}({0})"
-    return apply(
-        template,
-        [term],
-        to,
-        partial(cast_column, from_type=INTEGER, to_type=to),
-        helpers=[*to.bounds, converter(to)],
-    )
+    return apply(converter(to), [term], to, partial(cast_column, from_type=INTEGER, to_type=to))
 
 
 def float_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
     build = partial(apply, args=[left, right], result=FLOAT, may_be_nan=True)
     if name == "%":
-        return build(lambda x, y: _remainder(x, y) if y or dialect is DUCKDB else _by_zero(x))
+        return build(lambda x, y: _remainder(x, y) if y or dialect is DUCKDB else x % y)
     if dialect is POSTGRES:
         kernel = _FLOAT_KERNELS.get(name, pc.divide_checked)
         return build(
-            partial(_without_overflow, _OPERATORS[name]), kernel=lambda x, y: _if_finite(kernel(x, y))
+            partial(_without_overflow, OPERATORS[name]), kernel=lambda x, y: _if_finite(kernel(x, y))
         )
     if name in _FLOAT_KERNELS:
-        return build(f"{{0}} {name} {{1}}", kernel=_FLOAT_KERNELS[name])
+        return build(OPERATORS[name], kernel=_FLOAT_KERNELS[name])
     if name == "/" and dialect is DUCKDB:
-        return build(
-            "{0} / {1} if {1} else {0} * {2}({3}, {1})", kernel=pc.divide, helpers=[math.copysign, math.inf]
-        )
-    return build("{0} / {1} if {1} else {2}({0})", kernel=pc.divide_checked, helpers=[_by_zero])
+        return build(lambda x, y: x / y if y else x * math.copysign(math.inf, y), kernel=pc.divide)
+    return build(operator.truediv, kernel=pc.divide_checked)
 
 
 def as_single(dialect: Dialect, term: Term) -> Term:
@@ -128,23 +120,19 @@ def as_single(dialect: Dialect, term: Term) -> Term:
 def negate(dialect: Dialect, term: Term) -> Term:
     if term.type != INTERVAL:
         expect(term, "a number", *NUMBERS)
-    return _keeping_type(term, EXACT.minus if term.kind is Kind.DECIMAL else "-{0}", pc.negate_checked)
+    return _keeping_type(term, EXACT.minus if term.kind is Kind.DECIMAL else operator.neg, pc.negate_checked)
 
 
 @function("abs")
 def absolute(dialect: Dialect, term: Term) -> Term:
     expect(term, "a number", *NUMBERS)
-    return _keeping_type(term, EXACT.abs if term.kind is Kind.DECIMAL else "abs({0})", pc.abs_checked)
+    return _keeping_type(term, EXACT.abs if term.kind is Kind.DECIMAL else abs, pc.abs_checked)
 
 
 def _keeping_type(term: Term, row: Any, kernel: Any) -> Term:
     if term.kind is Kind.INTEGER:
         return within(apply(row, [term], INTEGER, kernel), term.type)
     return apply(row, [term], term.type, kernel, may_be_nan=term.may_be_nan)
-
-
-def _by_zero(value: object) -> NoReturn:
-    raise ValueError(f"division by zero, of {value}")
 
 
 def _remainder(left: float, right: float) -> float:

@@ -29,7 +29,7 @@ def cast(dialect: Dialect, term: Term, to: ColumnType, *, or_null: bool = False,
     if _holds_unchanged(to, term.type):
         return replace(term, type=to)
     if term.kind is Kind.INTEGER and to == FLOAT:
-        return apply("{0} + 0.0", [term], to, lambda array: array.cast(pa.float64(), safe=False))
+        return apply(float, [term], to, lambda array: array.cast(pa.float64(), safe=False))
     row = text_reader(dialect, to, zoned) if term.kind is Kind.TEXT else _row_cast(dialect, term, to)
     return apply(
         _or_null(row) if or_null else row,

@@ -1,5 +1,6 @@
 """Comparisons, logic, and choices between values."""
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -14,12 +15,12 @@ from .coercion import as_condition, coerced, operand_type, unified
 from .registry import described, function
 
 COMPARISONS = {
-    "=": ("==", pc.equal),
-    "<>": ("!=", pc.not_equal),
-    "<": ("<", pc.less),
-    "<=": ("<=", pc.less_equal),
-    ">": (">", pc.greater),
-    ">=": (">=", pc.greater_equal),
+    "=": (operator.eq, pc.equal),
+    "<>": (operator.ne, pc.not_equal),
+    "<": (operator.lt, pc.less),
+    "<=": (operator.le, pc.less_equal),
+    ">": (operator.gt, pc.greater),
+    ">=": (operator.ge, pc.greater_equal),
 }
 
 
@@ -48,17 +49,19 @@ def _orderable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
 
 
 def _compared(name: str, left: Term, right: Term) -> Term:
-    operator, kernel = COMPARISONS[name]
+    holds, kernel = COMPARISONS[name]
     if not left.may_be_nan and not right.may_be_nan:
-        return apply(f"{{0}} {operator} {{1}}", [left, right], BOOLEAN, kernel)
+        return apply(holds, [left, right], BOOLEAN, kernel)
 
     # NaN equals itself and is above every number, so with a NaN it is being NaN that is compared.
     def with_nans(x: Any, y: Any) -> Any:
         nans = pc.is_nan(x), pc.is_nan(y)
         return pc.if_else(pc.or_(*nans), kernel(*nans), kernel(x, y))
 
-    template = "{0} ? {1} if {0} == {0} and {1} == {1} else ({0} != {0}) ? ({1} != {1})"
-    return apply(template.replace("?", operator), [left, right], BOOLEAN, with_nans)
+    def row(x: float, y: float) -> Any:
+        return holds(x, y) if x == x and y == y else holds(x != x, y != y)
+
+    return apply(row, [left, right], BOOLEAN, with_nans)
 
 
 @function("BETWEEN")
@@ -88,7 +91,7 @@ def is_one_of(term: Term, values: Sequence[object], on_null: bool | None = None)
             return None
         return pc.if_else(array.is_valid(), pc.is_in(array, to_array(list(values), term.type)), None)
 
-    return apply("{0} in {1}", [term], BOOLEAN, kernel, helpers=[frozenset(values)], on_null=on_null)
+    return apply(frozenset(values).__contains__, [term], BOOLEAN, kernel, on_null=on_null)
 
 
 @function("AND")
@@ -103,7 +106,7 @@ def _or(dialect: Dialect, *terms: Term) -> Term:
 
 @function("NOT")
 def _not(dialect: Dialect, term: Term) -> Term:
-    return apply("not {0}", [as_condition(dialect, term)], BOOLEAN, pc.invert)
+    return apply(operator.not_, [as_condition(dialect, term)], BOOLEAN, pc.invert)
 
 
 @function("IS TRUE")
@@ -115,7 +118,7 @@ def _is_true(dialect: Dialect, term: Term) -> Term:
 def _is_null(dialect: Dialect, term: Term) -> Term:
     if isinstance(term, Constant):
         return constant(term.value is None, BOOLEAN)
-    return apply("{0} is None", [term], BOOLEAN, pc.is_null, takes_nulls=True)
+    return apply(operator.is_none, [term], BOOLEAN, pc.is_null, takes_nulls=True)
 
 
 @function("CASE")
@@ -171,4 +174,4 @@ function("least")(partial(_extreme, min, pc.min_element_wise))
 def nan_as_null(term: Term) -> Term:
     if not term.may_be_nan:
         return term
-    return apply("{0} if {0} == {0} else None", [term], term.type, without_nans, gives_null=True)
+    return apply(lambda x: x if x == x else None, [term], term.type, without_nans, gives_null=True)

@@ -15,7 +15,7 @@ from ..terms import INTERVAL, Term, apply, constant
 from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import EXACT, cast
 from .coercion import BIGINT, INT, coerced, count_type, decimal_type
-from .registry import described, expect, function, literal_text
+from .registry import OPERATORS, described, expect, function, literal_text
 
 _EPOCH = datetime(1970, 1, 1)
 _LENGTHS = {
@@ -26,19 +26,19 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _SYNONYMS = {"dayofweek": "dow", "dow_iso": "isodow", "dayofweek_iso": "isodow", "dayofyear": "doy"}
 _SYNONYMS |= {"min": "minute", "sec": "second", "dayofmonth": "day", "weekofyear": "week"}
 
-PARTS: dict[str, tuple[str, Any]] = {
+PARTS: dict[str, tuple[Callable[[datetime], int], Any]] = {
     **{
-        part: (f"{{0}}.{part}", getattr(pc, part))
+        part: (operator.attrgetter(part), getattr(pc, part))
         for part in ("year", "month", "day", "hour", "minute", "second")
     },
-    "quarter": ("({0}.month + 2) // 3", pc.quarter),
-    "week": ("{0}.isocalendar()[1]", pc.iso_week),
-    "doy": ("{0}.timetuple().tm_yday", pc.day_of_year),
-    "dow": ("{0}.isoweekday() % 7", partial(pc.day_of_week, week_start=7)),
-    "isodow": ("{0}.isoweekday()", partial(pc.day_of_week, count_from_zero=False)),
-    "weekday": ("{0}.weekday()", pc.day_of_week),
+    "quarter": (lambda t: (t.month + 2) // 3, pc.quarter),
+    "week": (lambda t: t.isocalendar().week, pc.iso_week),
+    "doy": (lambda t: t.timetuple().tm_yday, pc.day_of_year),
+    "dow": (lambda t: t.isoweekday() % 7, partial(pc.day_of_week, week_start=7)),
+    "isodow": (datetime.isoweekday, partial(pc.day_of_week, count_from_zero=False)),
+    "weekday": (datetime.weekday, pc.day_of_week),
 }
-_SPARK_DOW = ("{0}.isoweekday() % 7 + 1", partial(pc.day_of_week, week_start=7, count_from_zero=False))
+_SPARK_DOW = (lambda t: t.isoweekday() % 7 + 1, partial(pc.day_of_week, week_start=7, count_from_zero=False))
 
 
 def _unit(text: str, *choices: str) -> str:
@@ -73,10 +73,13 @@ def date_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Ter
         ):
             return date_arithmetic(name, dialect, right, left)
         case ("date", "+" | "-", "integer"):
-            return apply(lambda day, count: _OPERATORS[name](day, timedelta(count)), [left, right], DATE)
+            return apply(lambda day, count: OPERATORS[name](day, timedelta(count)), [left, right], DATE)
         case ("date", "-", "date") if dialect is not SPARK:
             return apply(
-                "({0} - {1}).days", [left, right], count_type(dialect), lambda x, y: pc.days_between(y, x)
+                lambda x, y: (x - y).days,
+                [left, right],
+                count_type(dialect),
+                lambda x, y: pc.days_between(y, x),
             )
         case ("date", "+" | "-", "interval") if dialect is SPARK:
             raise ValueError(
@@ -87,11 +90,8 @@ def date_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Ter
         case ("date" | "timestamp", "-", "date" | "timestamp"):
             return _elapsed(_moment(dialect, right), _moment(dialect, left))
         case ("interval", "+" | "-", "interval") | ("interval", "*", "integer"):
-            return apply(_OPERATORS[name], [left, right], INTERVAL)
+            return apply(OPERATORS[name], [left, right], INTERVAL)
     raise ValueError(f"Python does not evaluate {described(left)} {name} {described(right)}; add a cast")
-
-
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
 def _role(term: Term) -> str:
@@ -101,7 +101,7 @@ def _role(term: Term) -> str:
 def _shifted(name: str, moment: Term, interval: Term) -> Term:
     kernel = pc.add_checked if name == "+" else pc.subtract_checked
     return apply(
-        _OPERATORS[name],
+        OPERATORS[name],
         [moment, interval],
         TIMESTAMP,
         lambda x, y: checked_timestamps(kernel(x, y).view(pa.int64())),
@@ -109,21 +109,26 @@ def _shifted(name: str, moment: Term, interval: Term) -> Term:
 
 
 def _elapsed(start: Term, end: Term) -> Term:
-    return apply("{0} - {1}", [end, start], INTERVAL, pc.subtract)
+    return apply(operator.sub, [end, start], INTERVAL, pc.subtract)
 
 
 def _count(interval: Term, length: timedelta) -> Term:
     """How many whole lengths an interval holds, rounded towards zero."""
     micros = length // _LENGTHS["microsecond"]
-    template = "{0} // {1} if {0}.days >= 0 else -(-{0} // {1})"
     return apply(
-        template, [interval], BIGINT, lambda x: pc.divide(x.view(pa.int64()), micros), helpers=[length]
+        lambda x: quotient(x, length), [interval], BIGINT, lambda x: pc.divide(x.view(pa.int64()), micros)
     )
+
+
+def quotient(left: Any, right: Any) -> int:
+    """SQL rounds a quotient towards zero, and Python rounds it down."""
+    floored: int = left // right
+    return floored if floored >= 0 else -(-left // right)
 
 
 def seconds_in(interval: Term) -> Term:
     micros = cast(DUCKDB, _count(interval, _LENGTHS["microsecond"]), FLOAT)
-    return apply("{0} / 1e6", [micros], FLOAT, lambda x: pc.divide(x, 1e6))
+    return apply(lambda x: x / 1e6, [micros], FLOAT, lambda x: pc.divide(x, 1e6))
 
 
 @function("epoch", DUCKDB)
@@ -140,8 +145,8 @@ def _part(part: str, dialect: Dialect, term: Term) -> Term:
         raise ValueError(
             f"warehouses differ on the {part} of an interval; use date_diff or extract(epoch from ...)"
         )
-    template, kernel = _SPARK_DOW if part == "dow" and dialect is SPARK else PARTS[part]
-    return apply(template, [_moment(dialect, term)], count_type(dialect), kernel)
+    row, kernel = _SPARK_DOW if part == "dow" and dialect is SPARK else PARTS[part]
+    return apply(row, [_moment(dialect, term)], count_type(dialect), kernel)
 
 
 for _name in (
@@ -174,7 +179,7 @@ def _extract(dialect: Dialect, unit: Term, term: Term) -> Term:
         micros = _count(_since_1970(dialect, term), _LENGTHS["microsecond"])
         return _millionths(micros, DECIMAL)
     if part == "second" and dialect is not DUCKDB:
-        micros = apply("{0}.second * 1000000 + {0}.microsecond", [_moment(dialect, term)], INTEGER)
+        micros = apply(lambda t: t.second * 1_000_000 + t.microsecond, [_moment(dialect, term)], INTEGER)
         return _millionths(micros, decimal_type(8, 6) if dialect is SPARK else DECIMAL)
     return cast(dialect, _part(part, dialect, term), DECIMAL if dialect is POSTGRES else count_type(dialect))
 
@@ -211,8 +216,9 @@ def _boundaries_between(dialect: Dialect, unit: Term, start: Term, end: Term) ->
     first, last = (_truncated("day" if name == "week" else name, _moment(dialect, x)) for x in (start, end))
     if name in _LENGTHS:
         return _count(_elapsed(first, last), _LENGTHS[name])
-    template = "(({1}.year - {0}.year) * 12 + {1}.month - {0}.month) // {2}"
-    return apply(template, [first, last], BIGINT, helpers=[_MONTHS[name]])
+    return apply(
+        lambda x, y: ((y.year - x.year) * 12 + y.month - x.month) // _MONTHS[name], [first, last], BIGINT
+    )
 
 
 @function("timestampdiff", SPARK)

@@ -13,7 +13,7 @@ from .casts import cast
 from .coercion import unified
 from .conditions import COMPARISONS, is_one_of, nan_as_null
 from .dates import PARTS, date_arithmetic, seconds_in
-from .registry import NUMBERS, described, expect, function
+from .registry import NUMBERS, OPERATORS, described, expect, function
 
 _NUMERIC = (Kind.BOOLEAN, *NUMBERS)
 
@@ -46,8 +46,8 @@ def _compare(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
         if name not in ("=", "<>"):
             raise ValueError(f"{described(left)} and {described(right)} have no order")
         return constant(name == "<>", BOOLEAN)
-    symbol, kernel = COMPARISONS[name]
-    return apply(f"{{0}} {symbol} {{1}}", [left, right], BOOLEAN, kernel, on_null=name == "<>")
+    holds, kernel = COMPARISONS[name]
+    return apply(holds, [left, right], BOOLEAN, kernel, on_null=name == "<>")
 
 
 def _arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
@@ -57,13 +57,13 @@ def _arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
     if kinds <= {Kind.TIMESTAMP, Kind.OTHER}:
         return date_arithmetic(name, dialect, left, right)
     if kinds == {Kind.TEXT} and name == "+":
-        return apply("{0} + {1}", [left, right], TEXT)
+        return apply(OPERATORS[name], [left, right], TEXT)
     if kinds == {Kind.BOOLEAN} or not kinds <= {Kind.BOOLEAN, Kind.INTEGER, Kind.FLOAT}:
         raise ValueError(f"{described(left)} {name} {described(right)} is not plain arithmetic")
     to = FLOAT if Kind.FLOAT in kinds or name == "/" else INTEGER
     left, right = cast(dialect, left, to), cast(dialect, right, to)
     if name in ("%", "//"):  # the divisor is a constant other than zero
-        return nan_as_null(apply(f"{{0}} {name} {{1}}", [left, right], to, may_be_nan=to == FLOAT))
+        return nan_as_null(apply(OPERATORS[name], [left, right], to, may_be_nan=to == FLOAT))
     if to == INTEGER:
         return integer_arithmetic(name, left, right)
     return nan_as_null(float_arithmetic(name, dialect, left, right))
@@ -111,7 +111,7 @@ def _fill(dialect: Dialect, term: Term, filler: Term) -> Term:
 def _abs(dialect: Dialect, term: Term) -> Term:
     if term.type != INTERVAL:
         expect(term, "a number", *NUMBERS)
-    return apply("abs({0})", [term], term.type, pc.abs_checked)
+    return apply(abs, [term], term.type, pc.abs_checked)
 
 
 def _text_method(method: str, result: ColumnType, dialect: Dialect, term: Term, *args: Term) -> Term:
@@ -129,12 +129,13 @@ function("pandas len")(partial(_text_method, "__len__", INTEGER))
 @function("pandas contains")
 def _contains(dialect: Dialect, term: Term, pattern: Constant) -> Term:
     expect(term, "text", Kind.TEXT, Kind.UUID)
-    return apply("{1}({0}) is not None", [term], BOOLEAN, helpers=[re.compile(pattern.value).search])
+    search = re.compile(pattern.value).search
+    return apply(lambda text: search(text) is not None, [term], BOOLEAN)
 
 
 def _part(part: str, dialect: Dialect, term: Term) -> Term:
-    template, kernel = PARTS[part]
-    return apply(template, [expect(term, "a timestamp", Kind.TIMESTAMP)], INTEGER, kernel)
+    row, kernel = PARTS[part]
+    return apply(row, [expect(term, "a timestamp", Kind.TIMESTAMP)], INTEGER, kernel)
 
 
 for _name in PARTS:

@@ -99,17 +99,20 @@ def _round(dialect: Dialect, term: Term, digits: Term | None = None) -> Term:
 @function("sign")
 def _sign(dialect: Dialect, term: Term) -> Term:
     expect(term, "a number", *NUMBERS)
-    signum = "({0} > 0) - ({0} < 0)"
     if dialect is SPARK:
         floats = [cast(dialect, term, FLOAT)]
-        return apply(signum + " + 0.0 if {0} == {0} else {0}", floats, FLOAT, may_be_nan=term.may_be_nan)
-    sign = apply(signum, [term], ColumnType(Kind.INTEGER, 8))
+        return apply(lambda x: float(_signum(x)) if x == x else x, floats, FLOAT, may_be_nan=term.may_be_nan)
+    sign = apply(_signum, [term], ColumnType(Kind.INTEGER, 8))
     return sign if dialect is DUCKDB else cast(dialect, sign, DECIMAL if term.kind is Kind.DECIMAL else FLOAT)
+
+
+def _signum(number: float) -> int:
+    return (number > 0) - (number < 0)
 
 
 @function("isnan", DUCKDB, SPARK)
 def _is_nan(dialect: Dialect, term: Term) -> Term:
-    is_nan = apply("{0} != {0}", [expect(term, "a number", *NUMBERS)], BOOLEAN, pc.is_nan)
+    is_nan = apply(lambda x: x != x, [expect(term, "a number", *NUMBERS)], BOOLEAN, pc.is_nan)
     return coalesce([is_nan, FALSE]) if dialect is SPARK else is_nan
 
 

@@ -1,27 +1,35 @@
 """Looks functions up by name, to turn a tree into a typed term."""
 
 import inspect
+import operator
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import TypeVar
+from typing import Any
 
 from ...values import ColumnType, Kind
 from ..terms import INTERVAL, NULL, Constant, Input, Term, constant
 from ..tree import Call, Column, Dialect, Literal, Node
 
-Builder = Callable[..., Term]
-SomeBuilder = TypeVar("SomeBuilder", bound=Builder)
+type Builder = Callable[..., Term]
 
 # Names that users call are in lower case. The others are operators and syntax.
 FUNCTIONS: dict[str, dict[Dialect, Builder]] = {}
 
 NUMBERS = (Kind.INTEGER, Kind.DECIMAL, Kind.FLOAT)
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+}
 
 
-def function(names: str, *dialects: Dialect) -> Callable[[SomeBuilder], SomeBuilder]:
+def function[B: Builder](names: str, *dialects: Dialect) -> Callable[[B], B]:
     """Register `builder(dialect, *terms)` under comma-separated names, by default for every warehouse."""
 
-    def register(builder: SomeBuilder) -> SomeBuilder:
+    def register(builder: B) -> B:
         for name in names.split(", "):
             FUNCTIONS.setdefault(name, {}).update(dict.fromkeys(dialects or Dialect, builder))
         return builder

@@ -1,5 +1,6 @@
 """Functions of text. Positions and lengths count code points."""
 
+import operator
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -39,21 +40,23 @@ function("upper")(partial(_recased, str.upper, pc.utf8_upper))
 @function("length, char_length, character_length")
 @function("len", DUCKDB, SPARK)
 def _length(dialect: Dialect, term: Term) -> Term:
-    return apply("len({0})", _texts(term), count_type(dialect), lambda x: pc.utf8_length(x).cast("int64"))
+    return apply(len, _texts(term), count_type(dialect), lambda x: pc.utf8_length(x).cast("int64"))
 
 
 # DuckDB trims every Unicode space separator, and the others only the plain space.
 _UNICODE_SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
-def _trim(method: str, dialect: Dialect, term: Term, characters: Term | None = None) -> Term:
+def _trim(
+    strip: Callable[[str, str], str], dialect: Dialect, term: Term, characters: Term | None = None
+) -> Term:
     characters = characters or constant(_UNICODE_SPACES if dialect is DUCKDB else " ", TEXT)
-    return apply(f"{{0}}.{method}({{1}})", _texts(term, characters), TEXT)
+    return apply(strip, _texts(term, characters), TEXT)
 
 
-function("trim, btrim")(partial(_trim, "strip"))
-function("ltrim")(partial(_trim, "lstrip"))
-function("rtrim")(partial(_trim, "rstrip"))
+function("trim, btrim")(partial(_trim, str.strip))
+function("ltrim")(partial(_trim, str.lstrip))
+function("rtrim")(partial(_trim, str.rstrip))
 
 
 @function("substring, substr")
@@ -77,19 +80,23 @@ def _substring(dialect: Dialect, term: Term, start: Term, length: Term | None = 
 
 @function("left")
 def _left(dialect: Dialect, term: Term, count: Term) -> Term:
-    template = "{0}[:max({1}, 0)]" if dialect is SPARK else "{0}[:{1}]"
-    return apply(template, [*_texts(term), _integer(count)], TEXT)
+    return apply(
+        lambda text, n: "" if n < 0 and dialect is SPARK else text[:n], [*_texts(term), _integer(count)], TEXT
+    )
 
 
 @function("right")
 def _right(dialect: Dialect, term: Term, count: Term) -> Term:
-    template = "{0}[-{1}:] if {1} > 0 else ''" if dialect is SPARK else "{0}[-{1}:] if {1} else ''"
-    return apply(template, [*_texts(term), _integer(count)], TEXT)
+    return apply(
+        lambda text, n: "" if n == 0 or (n < 0 and dialect is SPARK) else text[-n:],
+        [*_texts(term), _integer(count)],
+        TEXT,
+    )
 
 
 @function("replace")
 def _replace(dialect: Dialect, term: Term, old: Term, new: Term) -> Term:
-    return apply("{0}.replace({1}, {2}) if {1} else {0}", _texts(term, old, new), TEXT)
+    return apply(lambda text, a, b: text.replace(a, b) if a else text, _texts(term, old, new), TEXT)
 
 
 @function("split_part")
@@ -105,19 +112,17 @@ def _split_part(dialect: Dialect, term: Term, separator: Term, index: Term) -> T
 
 @function("position, strpos, instr")
 def _position(dialect: Dialect, term: Term, part: Term) -> Term:
-    return apply("{0}.find({1}) + 1", _texts(term, part), count_type(dialect))
+    return apply(lambda text, sought: text.find(sought) + 1, _texts(term, part), count_type(dialect))
 
 
-def search(template: str, kernel: Any, dialect: Dialect, term: Term, part: Term) -> Term:
+def _search(row: Callable[[str, str], bool], kernel: Any, dialect: Dialect, term: Term, part: Term) -> Term:
     is_fixed = isinstance(part, Constant)
-    return apply(
-        template, _texts(term, part), BOOLEAN, (lambda x, y: kernel(x, y.as_py())) if is_fixed else None
-    )
+    return apply(row, _texts(term, part), BOOLEAN, (lambda x, y: kernel(x, y.as_py())) if is_fixed else None)
 
 
-function("starts_with, startswith")(partial(search, "{0}.startswith({1})", pc.starts_with))
-function("ends_with, endswith", DUCKDB, SPARK)(partial(search, "{0}.endswith({1})", pc.ends_with))
-function("contains", DUCKDB, SPARK)(partial(search, "{1} in {0}", pc.match_substring))
+function("starts_with, startswith")(partial(_search, str.startswith, pc.starts_with))
+function("ends_with, endswith", DUCKDB, SPARK)(partial(_search, str.endswith, pc.ends_with))
+function("contains", DUCKDB, SPARK)(partial(_search, operator.contains, pc.match_substring))
 
 
 def _parts(dialect: Dialect, terms: tuple[Term, ...]) -> list[Term]:
@@ -157,9 +162,8 @@ def _like(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = Non
         )
     is_plain = not {mark, "\\"} & set(pattern.value)
     kernel = partial(pc.match_like, pattern=pattern.value) if is_plain else None
-    return apply(
-        "{1}({0}) is not None", [term], BOOLEAN, kernel, helpers=[_matcher(pattern.value, mark, dialect)]
-    )
+    matches = _matcher(pattern.value, mark, dialect)
+    return apply(lambda text: matches(text) is not None, [term], BOOLEAN, kernel)
 
 
 @function("ILIKE")
