@@ -1,5 +1,6 @@
 """Expressions apart from any warehouse: names, refusals, limits and types learned from data."""
 
+import re
 import subprocess
 import sys
 from datetime import datetime
@@ -187,9 +188,10 @@ def test_an_unknown_column_is_like_a_typed_one_that_is_null():
 def test_every_function_is_documented():
     page = (Path(__file__).parents[2] / "docs/sql-in-python.md").read_text()
     names = [name for name in FUNCTIONS if name.isidentifier() and name.islower()]
-    assert [name for name in names if f"`{name}" not in page] == []
+    assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
 
 
-def test_importing_needs_neither_pandas_nor_duckdb():
-    code = "import sys, dbt_feature_store.expressions; assert not {'pandas', 'duckdb'} & set(sys.modules)"
+def test_importing_needs_no_slow_library():
+    slow = {"pandas", "duckdb", "sqlglot"}
+    code = f"import sys, dbt_feature_store.expressions; assert not {slow} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

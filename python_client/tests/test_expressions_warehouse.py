@@ -43,7 +43,7 @@ def in_dialect(sql, dialect):
 
 
 def random_expression(rng, family, depth, parts):
-    """Each subexpression is also added to `parts`."""
+    """Each subexpression is also added to `parts`, the whole last."""
     leaves, forms = map(entries, GRAMMAR[family])
     if depth == 0 or rng.random() < 0.15:
         return rng.choice(leaves)
@@ -56,7 +56,7 @@ def random_expressions(dialect, count, seed):
     rng = random.Random(seed)
     for _ in range(count):
         sql = random_expression(rng, rng.choice("NNBBST"), 3, parts := [])
-        yield in_dialect(sql, dialect), [in_dialect(part, dialect) for part in parts]
+        yield in_dialect(sql, dialect), [in_dialect(part, dialect) for part in parts[:-1]]
 
 
 def by_rows(bound, columns, length):
@@ -119,25 +119,35 @@ class Warehouse:
             return [self.select(sql, f"sql_row_{row}", 1)[0] for row in range(ROWS)]
         return values
 
+    def both_fail(self, sql, row):
+        bound = Expression.parse(sql, self.dialect).bind(self.types)
+        return self.values(sql)[row] is ERROR and by_rows(bound, self.columns, ROWS)[row] is ERROR
+
+    def is_stricter(self, bound, inputs):
+        """Outside ANSI mode, Spark gives some value for an overflow or a bad cast, which Python refuses."""
+        with pytest.raises(ValueError) as error:
+            bound.of_row(inputs)
+        may_refuse = self.dialect == "spark" or REFUSED_INPUTS.get(self.dialect, set()) & {*inputs.values()}
+        return may_refuse and re.search("cannot be converted|out of range", str(error.value))
+
     def differences(self, sql, parts=None):
-        """A warehouse may skip, or not, an operand that cannot affect the result. Given the `parts` of the
-        SQL, an error on one side alone is excused where the warehouse fails on one of them."""
+        """A warehouse may skip, or not, an operand that cannot affect the result. So an error on one side
+        alone is excused where both sides fail on one of the SQL's smaller `parts`."""
         expression = Expression.parse(sql, self.dialect)
-        bound = expression.bind(self.types)
+        try:
+            bound = expression.bind(self.types)
+        except ValueError as error:
+            if parts is None or set(self.values(sql)) != {ERROR}:
+                yield f"{sql}: only Python refuses it: {error}"
+            return
         ours, theirs = by_rows(bound, self.columns, ROWS), self.values(sql)
-        if parts is None and set(theirs) == {ERROR}:
+        if set(theirs) == {ERROR} and (parts is None or ERROR not in ours):
             yield f"{sql}: the warehouse refuses it"
         for row, (our, their) in enumerate(zip(ours, theirs, strict=True)):
-            if ERROR in (our, their) and any(self.values(part)[row] is ERROR for part in parts or ()):
+            if ERROR in (our, their) and any(self.both_fail(part, row) for part in parts or ()):
                 continue
-            if our is ERROR and self.dialect == "spark":
-                continue  # outside ANSI mode an overflow or a bad cast gives some value, which Python refuses
             inputs = {name: self.columns[name][row] for name in expression.columns}
-            if (
-                our is ERROR
-                and "cast" in sql
-                and REFUSED_INPUTS.get(self.dialect, set()) & {*inputs.values()}
-            ):
+            if our is ERROR and self.is_stricter(bound, inputs):
                 continue
             if not same(our, their, self.dialect):
                 yield f"{sql}: Python gives {our!r}, the warehouse {their!r}, for {inputs}"

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ..values import ColumnType, Kind, map_distinct, to_array, to_list
 from .terms import INTERVAL, Apply, Case, Coalesce, Constant, Input, Logic, Term
 
-Data = Any  # an array, or a scalar that stands for a constant one
+type Data = Any  # an array, or a scalar that stands for a constant one
 
 
 class ColumnEvaluator:

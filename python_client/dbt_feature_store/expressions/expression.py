@@ -8,11 +8,15 @@ import pyarrow as pa
 
 from ..values import INTEGER, ColumnType, Kind
 from .columns import ColumnEvaluator
+from .dialects import DUCKDB, Dialect
 from .functions import bind, nan_as_null
 from .names import quote, spelling_of
 from .rows import OfRow, of_row
 from .terms import INTERVAL, Term
-from .tree import DUCKDB, Call, Column, Dialect, Literal, Node, columns_in, map_columns
+from .tree import Call, Column, Literal, Node, columns_in, map_columns
+
+# Importing sqlglot is slow, and many engines have no SQL.
+lazy from .parsing import parse
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,6 @@ class Expression:
     @staticmethod
     def parse(sql: str, dialect: str = "duckdb") -> Expression:
         """Read SQL, refusing whatever is outside the subset in docs/sql-in-python.md."""
-        from .parsing import parse  # importing sqlglot is slow, and many engines have no SQL
-
         try:
             return Expression(sql, parse(sql, Dialect(dialect)))
         except ValueError as error:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from .tree import POSTGRES, SPARK, Column, Dialect
+from .dialects import Dialect
+from .tree import Column
 
 
 def identifier(text: str, dialect: str) -> str:
@@ -21,11 +22,11 @@ def quote(name: str, mark: str = '"') -> str:
 
 def spelling_of(column: Column, available: Collection[str]) -> str:
     folded = column.name.lower()
-    if column.dialect is POSTGRES and not column.quoted and folded in available:
+    if column.dialect and column.dialect.lowers_bare_names and not column.quoted and folded in available:
         return folded  # PostgreSQL never sees the capitals
     if column.name in available:
         return column.name
-    ignores_case = column.dialect not in (None, POSTGRES)
+    ignores_case = column.dialect and not column.dialect.lowers_bare_names
     matches = [name for name in available if ignores_case and str(name).lower() == folded]
     if len(matches) > 1:
         raise ValueError(f"column {column.name!r} could be any of {matches}; spell it exactly")
@@ -36,7 +37,7 @@ def spelling_of(column: Column, available: Collection[str]) -> str:
 
 def _column(text: str, dialect: Dialect) -> Column:
     name = text.strip()
-    mark = "`" if dialect is SPARK else '"'
+    mark = dialect.quote_mark
     if len(name) > 2 and name[0] == name[-1] == mark:
         return Column(name[1:-1].replace(mark * 2, mark), dialect, quoted=True)
     return Column(name, dialect)

@@ -10,9 +10,10 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
 from ..values import BOOLEAN, FLOAT, TEXT, UNKNOWN, ColumnType, Kind
+from .dialects import DUCKDB, Dialect
 from .functions import FUNCTIONS, check
 from .rewrites import rewrite_for
-from .tree import DUCKDB, MAX_DEPTH, POSTGRES, SPARK, Call, Column, Dialect, Literal, Node, is_too_large
+from .tree import MAX_DEPTH, Call, Column, Literal, Node, is_too_large
 
 MAX_LENGTH = 10_000
 
@@ -49,10 +50,10 @@ def parse(sql: str, dialect: Dialect) -> Node:
         raise ValueError(
             f"it is over {MAX_LENGTH:,} characters; compute it as a column of the model it reads"
         )
-    reader = sqlglot.Dialect.get_or_raise(dialect.value)
+    reader = sqlglot.Dialect.get_or_raise(dialect.name)
     try:
         tokens = reader.tokenize(sql)
-        if dialect is SPARK:
+        if dialect.has_backslash_escapes:
             _check_escapes(tokens, sql)
         statements = reader.parser().parse(_with_plain_calls(tokens), sql)
         if len(statements) != 1 or statements[0] is None:
@@ -126,8 +127,8 @@ class _Translator:
                 return self._call("NOT", node.this)
             case exp.And() | exp.Or():
                 return self._call(node.key.upper(), *node.flatten(unnest=False))
-            case exp.DPipe(expression=exp.Add() | exp.Sub()) if self._dialect is SPARK:
-                raise ValueError("Spark gives || the same precedence as + and -; add parentheses")
+            case exp.DPipe(expression=exp.Add() | exp.Sub()) if self._dialect.joins_text_as_it_adds:
+                raise ValueError(f"{self._dialect} gives || the same precedence as + and -; add parentheses")
             case exp.Binary() if type(node) in _BINARY:
                 return self._call(_BINARY[type(node)], node.this, node.expression)
             case exp.Case():
@@ -166,18 +167,22 @@ class _Translator:
             case exp.Escape(this=exp.Like() | exp.ILike() as like):
                 matches = self._call(like.key.upper(), like.this, like.expression, node.expression)
                 return self._call("NOT", matches) if like.args.get("negate") else matches
-        if node.key == "pos":  # unary plus, which older versions of sqlglot drop
+        if node.key == "pos":  # unary plus
             return self.node(node.this)
         shown = node.sql(
-            self._dialect.value, normalize_functions="lower", unsupported_level=sqlglot.ErrorLevel.IGNORE
+            self._dialect.name, normalize_functions="lower", unsupported_level=sqlglot.ErrorLevel.IGNORE
         )
         raise ValueError(f"Python does not evaluate `{shown.replace(_MARK, '')}`; {rewrite_for(node)}")
 
     def _call(self, name: str, *args: Any) -> Node:
         dialect = self._dialect
-        if dialect is POSTGRES and name in _ORDERINGS and args and _is_collated_as_c(args[0]):
+        if dialect.orders_text_by_locale and name in _ORDERINGS and args and _is_collated_as_c(args[0]):
             dialect, args = DUCKDB, (args[0].this, *args[1:])  # both then order text by code point
-        call = Call(name, tuple(arg if isinstance(arg, Node) else self.node(arg) for arg in args), dialect)
+        call = Call(
+            name,
+            tuple(arg if isinstance(arg, Column | Literal | Call) else self.node(arg) for arg in args),
+            dialect,
+        )
         if is_too_large(call):
             raise ValueError(f"{_TOO_DEEP} (the limit is {MAX_DEPTH} levels)")
         check(call)
@@ -185,10 +190,14 @@ class _Translator:
 
     def _function(self, name: str, args: list[Any]) -> Node:
         is_difference = name in ("date_diff", "datediff", "timestampdiff") and len(args) == 3
-        if is_difference and self._dialect is SPARK and isinstance(args[0], exp.Column):
+        if (
+            is_difference
+            and self._dialect.date_diff_counts == "whole units"
+            and isinstance(args[0], exp.Column)
+        ):
             return self._call(name, Literal(args[0].name, TEXT), *args[1:])  # the unit is a bare word
-        if name in ("ltrim", "rtrim") and self._dialect is SPARK:
-            return self._call(name, *reversed(args))  # the characters come first
+        if name in ("ltrim", "rtrim") and self._dialect.trim_characters_first:
+            return self._call(name, *reversed(args))
         return self._call(name, *args)
 
     def _case(self, node: exp.Case) -> Node:
@@ -199,7 +208,7 @@ class _Translator:
         return self._call("CASE", *parts, node.args.get("default") or _NULL)
 
     def _cast(self, node: exp.Cast) -> Node:
-        name = node.to.sql(self._dialect.value).lower()
+        name = node.to.sql(self._dialect.name).lower()
         if name == "interval":
             return self._call("INTERVAL", node.this, Literal("", TEXT))
         if node.to.is_type("char", "nchar", "bpchar") or node.args.get("format"):
@@ -208,16 +217,18 @@ class _Translator:
         return self._call("TRY_CAST" if node.args.get("safe") else "CAST", node.this, Literal(name, TEXT))
 
     def _number(self, text: str) -> Literal:
-        if "e" in text.lower() and self._dialect is not POSTGRES:
+        if "e" in text.lower() and self._dialect.decimals != "unlimited":
             return Literal(float(text), FLOAT)
         if text.lstrip("-").isdigit():
-            for bits in (32, 64, 128) if self._dialect is DUCKDB else (32, 64):
+            for bits in self._dialect.literal_bits:
                 if abs(int(text)) < 2 ** (bits - 1):
                     return Literal(int(text), ColumnType(Kind.INTEGER, bits))
-        if self._dialect is POSTGRES:
+        if self._dialect.decimals == "unlimited":
             return Literal(Decimal(text), ColumnType(Kind.DECIMAL))
         whole, _, fraction = text.lstrip("-").partition(".")
-        precision = max(1, len(whole.lstrip("0") if self._dialect is SPARK else whole) + len(fraction))
+        precision = max(
+            1, len(whole.lstrip("0") if self._dialect.decimals == "hive" else whole) + len(fraction)
+        )
         if precision > 38:
             return Literal(float(text), FLOAT)
         return Literal(Decimal(text), ColumnType(Kind.DECIMAL, precision=precision, scale=len(fraction)))

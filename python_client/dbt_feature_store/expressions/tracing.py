@@ -7,6 +7,7 @@ from functools import partialmethod
 from typing import Any, NoReturn
 
 import numpy as np
+lazy import pandas as pd
 
 from ..values import ColumnType, Kind, plain, type_of
 from .expression import Expression
@@ -47,8 +48,6 @@ class _Frame(_StandIn):
         return _record("pandas column", "{}", Expression.column(name))
 
     def __getattr__(self, name: str) -> _Series:  # type: ignore[override]
-        import pandas as pd
-
         return _refuse() if name.startswith("_") or hasattr(pd.DataFrame, name) else self[name]
 
 

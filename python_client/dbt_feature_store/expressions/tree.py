@@ -2,22 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from typing import Any, ClassVar
 
 from ..values import ColumnType
+from .dialects import DUCKDB, Dialect
 
 MAX_DEPTH = 64
 MAX_SIZE = 50_000
-
-
-class Dialect(StrEnum):
-    DUCKDB = "duckdb"
-    POSTGRES = "postgres"
-    SPARK = "spark"
-
-
-DUCKDB, POSTGRES, SPARK = Dialect
 
 
 @dataclass(frozen=True)
@@ -61,7 +52,7 @@ class Call:
         return self.args[0].size if self.args and self.name in ("nullif", "BETWEEN") else 0
 
 
-Node = Column | Literal | Call
+type Node = Column | Literal | Call
 
 
 def is_too_large(node: Node) -> bool:

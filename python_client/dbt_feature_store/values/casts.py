@@ -13,7 +13,7 @@ from .scalars import plain
 from .times import from_micros, to_micros
 from .types import ColumnType, Kind
 
-Converter = Callable[[Any], Any]
+type Converter = Callable[[Any], Any]
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?\s*", re.ASCII | re.IGNORECASE)
 _TRUTHS = {

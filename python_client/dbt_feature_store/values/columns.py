@@ -16,7 +16,7 @@ from .keys import EXACT_FLOAT_LIMIT, key_converter, key_type_of
 from .scalars import plain, type_of
 from .types import INTEGER, OTHER, TIMESTAMP, UNKNOWN, UUID, ColumnType, Kind, widen
 
-Typed = tuple[pa.Array, ColumnType]
+type Typed = tuple[pa.Array, ColumnType]
 
 _MICROS_PER = {"s": 1_000_000, "ms": 1000, "us": 1}
 

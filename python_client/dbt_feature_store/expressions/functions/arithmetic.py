@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...values import DECIMAL, FLOAT, INTEGER, ColumnType, Kind, cast_column, converter
+from ..dialects import Dialect
 from ..terms import INTERVAL, NULL, Constant, Term, apply
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import EXACT, cast
 from .coercion import BIGINT, coerced, operand_type
 from .dates import date_arithmetic, quotient
@@ -29,7 +29,7 @@ def arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
         return date_arithmetic(name, dialect, left, right)
     for term in (left, right):
         expect(term, "a number", *NUMBERS)
-    if dialect is SPARK and name in ("/", "%", "//"):  # dbt turns ANSI mode off, so dividing by 0 gives null
+    if dialect.undefined == "null" and name in ("/", "%", "//"):
         right = _unless_zero(right)
     to = _working_type(name, dialect, operand_type(dialect, [left, right]))
     if to.kind is Kind.DECIMAL:
@@ -60,11 +60,15 @@ def _null_zeros(numbers: pa.Array) -> pa.Array:
 
 
 def _working_type(name: str, dialect: Dialect, common: ColumnType) -> ColumnType:
-    if dialect is DUCKDB and common.kind is not Kind.FLOAT:
-        return FLOAT if name == "/" or (name == "//" and common.kind is Kind.DECIMAL) else common
-    if dialect is SPARK and common.kind is not Kind.DECIMAL and name in ("/", "//"):
-        return BIGINT if name == "//" and common.kind is Kind.INTEGER else FLOAT
-    return common
+    if name not in ("/", "//"):
+        return common
+    if common.kind is Kind.DECIMAL:
+        return common if dialect.divides_decimals else FLOAT
+    if common.kind is Kind.FLOAT:
+        return FLOAT if dialect.divides_in_64_bits else common
+    if name == "/" and not dialect.divides_integers:
+        return FLOAT
+    return BIGINT if dialect.divides_in_64_bits else common
 
 
 def integer_arithmetic(name: str, left: Term, right: Term) -> Term:
@@ -89,15 +93,17 @@ def within(term: Term, to: ColumnType) -> Term:
 def float_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
     build = partial(apply, args=[left, right], result=FLOAT, may_be_nan=True)
     if name == "%":
-        return build(lambda x, y: _remainder(x, y) if y or dialect is DUCKDB else x % y)
-    if dialect is POSTGRES:
+        if not dialect.has_float_remainder:
+            raise ValueError(f"{dialect} has no % of floats; write cast(x as numeric) % cast(y as numeric)")
+        return build(lambda x, y: math.fmod(x, y) if y and math.isfinite(x) else math.nan)
+    if dialect.undefined == "error":
         kernel = _FLOAT_KERNELS.get(name, pc.divide_checked)
         return build(
             partial(_without_overflow, OPERATORS[name]), kernel=lambda x, y: _if_finite(kernel(x, y))
         )
     if name in _FLOAT_KERNELS:
         return build(OPERATORS[name], kernel=_FLOAT_KERNELS[name])
-    if name == "/" and dialect is DUCKDB:
+    if name == "/" and dialect.undefined == "ieee":
         return build(lambda x, y: x / y if y else x * math.copysign(math.inf, y), kernel=pc.divide)
     return build(operator.truediv, kernel=pc.divide_checked)
 
@@ -105,7 +111,7 @@ def float_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Te
 def as_single(dialect: Dialect, term: Term) -> Term:
     """Round a double to single precision. For + - * / that equals working in single precision."""
     single = ColumnType(Kind.FLOAT, 32)
-    if dialect is POSTGRES:  # an overflow is an error there, as in a cast
+    if dialect.undefined == "error":  # an overflow is an error there, as in a cast
         return cast(dialect, term, single)
     return apply(
         lambda value: ctypes.c_float(value).value,
@@ -133,10 +139,6 @@ def _keeping_type(term: Term, row: Any, kernel: Any) -> Term:
     if term.kind is Kind.INTEGER:
         return within(apply(row, [term], INTEGER, kernel), term.type)
     return apply(row, [term], term.type, kernel, may_be_nan=term.may_be_nan)
-
-
-def _remainder(left: float, right: float) -> float:
-    return math.fmod(left, right) if right and math.isfinite(left) else math.nan
 
 
 def _without_overflow(operation: Any, left: float, right: float) -> float:

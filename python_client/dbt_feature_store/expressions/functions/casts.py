@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...values import DATE, FLOAT, INTEGER, ColumnType, Kind, cast_column, converter
+from ..dialects import Dialect
 from ..terms import Constant, Term, apply, constant, is_null
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .registry import NUMBERS, described, function, literal_text
 from .text_casts import text_reader
 
@@ -38,7 +38,7 @@ def cast(dialect: Dialect, term: Term, to: ColumnType, *, or_null: bool = False,
         (lambda array: cast_column(array, term.type, to))
         if row is converter(to)
         else _kernel(dialect, term, to),
-        gives_null=or_null or (dialect is SPARK and term.kind is Kind.FLOAT),
+        gives_null=or_null or (dialect.undefined == "null" and term.kind is Kind.FLOAT),
         may_be_nan=to.kind is Kind.FLOAT and (term.may_be_nan or term.kind is Kind.TEXT),
     )
 
@@ -46,7 +46,7 @@ def cast(dialect: Dialect, term: Term, to: ColumnType, *, or_null: bool = False,
 @function("CAST")
 def _cast(dialect: Dialect, term: Term, type_name: Term, or_null: bool = False) -> Term:
     name = literal_text(type_name, "a type")
-    to = ColumnType.from_sql(name, dialect)
+    to = ColumnType.from_sql(name, dialect.name)
     if to.kind in (Kind.OTHER, Kind.UNKNOWN):
         raise ValueError(
             f"Python does not cast to {name}; use a number, text, boolean, date or timestamp type"
@@ -55,19 +55,20 @@ def _cast(dialect: Dialect, term: Term, type_name: Term, or_null: bool = False) 
         raise ValueError(f"Python does not cast to {name}; cast without a length, and use left()")
     if to.kind is Kind.TIMESTAMP and name not in ("timestamp", "timestamp_ntz"):
         raise ValueError(f"Python does not cast to {name}; use timestamp, which is in UTC")
-    result = cast(dialect, term, to, or_null=or_null, zoned=dialect is SPARK and name == "timestamp")
+    result = cast(
+        dialect, term, to, or_null=or_null, zoned=dialect.timestamp_has_zone and name == "timestamp"
+    )
     if isinstance(term, Constant) and term.is_literal and not isinstance(result, Constant):
         raise ValueError(f"{term.value!r} cannot be converted to {name}")
     return constant(result.value, to) if isinstance(result, Constant) else result  # no longer a bare literal
 
 
-@function("TRY_CAST", DUCKDB, SPARK)
+@function("TRY_CAST")
 def _try_cast(dialect: Dialect, term: Term, type_name: Term) -> Term:
     return _cast(dialect, term, type_name, or_null=True)
 
 
-@function("date")
-@function("to_date", SPARK)
+@function("date, to_date")
 def _date(dialect: Dialect, term: Term) -> Term:
     return cast(dialect, term, DATE)
 
@@ -95,7 +96,7 @@ def _row_cast(dialect: Dialect, term: Term, to: ColumnType) -> Callable[[Any], A
         )
     if term.kind is Kind.FLOAT:
         return _from_float(dialect, term.type, to)
-    if dialect is SPARK and (term.kind, to.kind) == (Kind.DECIMAL, Kind.INTEGER):
+    if dialect.truncates_to_integer and (term.kind, to.kind) == (Kind.DECIMAL, Kind.INTEGER):
         return lambda value: convert(int(value))
     return convert
 
@@ -109,14 +110,16 @@ def _from_float(dialect: Dialect, source: ColumnType, to: ColumnType) -> Callabl
 
     def exact(value: float) -> Any:
         if not math.isfinite(value):
-            if to.kind is Kind.DECIMAL and dialect is SPARK:
+            if to.kind is Kind.DECIMAL and dialect.undefined == "null":
                 return None
             raise ValueError(f"{value} cannot be converted to {to}")
         if to.kind is Kind.INTEGER:
-            return convert(int(value) if dialect is SPARK else value)
-        if dialect is DUCKDB:  # it scales as a float, and then rounds
+            return convert(int(value) if dialect.truncates_to_integer else value)
+        if dialect.float_to_decimal == "scaled":  # it scales as a float, and then rounds
             return convert(Decimal(value * 10.0 ** (to.scale or 0)).scaleb(-(to.scale or 0), EXACT))
-        return convert(f"{value:.{6 if source.bits else 15}g}" if dialect is POSTGRES else value)
+        return convert(
+            f"{value:.{6 if source.bits else 15}g}" if dialect.float_to_decimal == "15 digits" else value
+        )
 
     return exact
 
@@ -124,13 +127,13 @@ def _from_float(dialect: Dialect, source: ColumnType, to: ColumnType) -> Callabl
 def _kernel(dialect: Dialect, term: Term, to: ColumnType) -> Callable[[pa.Array], pa.Array] | None:
     if (term.kind, to.kind) != (Kind.FLOAT, Kind.INTEGER):
         return None
-    mode = "towards_zero" if dialect is SPARK else "half_to_even"
+    mode = "towards_zero" if dialect.truncates_to_integer else "half_to_even"
     return lambda floats: cast_column(pc.round(floats, round_mode=mode).cast(pa.int64()), INTEGER, to)
 
 
 def _has_one_spelling(dialect: Dialect, term: Term) -> bool:
     if term.kind is Kind.FLOAT:
-        return dialect is DUCKDB and not term.type.bits and not term.may_be_nan
+        return dialect.writes_floats_as_python and not term.type.bits and not term.may_be_nan
     if term.kind is Kind.DECIMAL:  # without a scale its trailing zeros are unknown
         return (term.type.precision or 0) > (term.type.scale or 0)
     return term.kind is not Kind.OTHER

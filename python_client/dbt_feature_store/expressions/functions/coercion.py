@@ -5,20 +5,23 @@ from decimal import Decimal
 from functools import partial, reduce
 
 from ...values import BOOLEAN, DECIMAL, FLOAT, INTEGER, TEXT, TIMESTAMP, UNKNOWN, ColumnType, Kind
+from ..dialects import Dialect
 from ..terms import Constant, Term, constant, is_literal
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import cast
 from .registry import NUMBERS, described, expect
 from .text_casts import read_moment, text_reader
 
 BIGINT = ColumnType(Kind.INTEGER, 64)
-INT = ColumnType(Kind.INTEGER, 32)
 
 
 def unified(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
     to = common_type(dialect, terms)
-    if dialect is SPARK and to.kind is not Kind.TEXT and any(term.kind is Kind.TEXT for term in terms):
-        raise ValueError(f"Spark's result would be text or a {to}, by its settings; cast the text")
+    if (
+        not dialect.chooses_text_or_other
+        and to.kind is not Kind.TEXT
+        and any(term.kind is Kind.TEXT for term in terms)
+    ):
+        raise ValueError(f"{dialect}'s result would be text or a {to}, by its settings; cast the text")
     return [coerced(dialect, term, to) for term in terms]
 
 
@@ -26,7 +29,7 @@ def common_type(dialect: Dialect, terms: Sequence[Term]) -> ColumnType:
     typed = [term for term in terms if term.kind is not Kind.UNKNOWN and not is_literal(term, Kind.TEXT)]
     if not typed:
         return TEXT if any(term.kind is Kind.TEXT for term in terms) else UNKNOWN
-    if dialect is DUCKDB:
+    if dialect.fits_integer_literals:
         typed = _without_fitting_literals(typed)
     try:
         return reduce(partial(_wider, dialect), dict.fromkeys(term.type for term in typed))
@@ -38,7 +41,7 @@ def common_type(dialect: Dialect, terms: Sequence[Term]) -> ColumnType:
 def operand_type(dialect: Dialect, terms: Sequence[Term]) -> ColumnType:
     """As `common_type`, for an operator: PostgreSQL has those for two reals, and else uses doubles."""
     common = common_type(dialect, terms)
-    if dialect is POSTGRES and common.kind is Kind.FLOAT:
+    if dialect.widens_mixed_reals and common.kind is Kind.FLOAT:
         return common if all(term.type == common or term.kind not in NUMBERS for term in terms) else FLOAT
     return common
 
@@ -64,7 +67,7 @@ def coerced(dialect: Dialect, term: Term, to: ColumnType) -> Term:
 
 def as_condition(dialect: Dialect, term: Term) -> Term:
     if not is_literal(term, Kind.TEXT):
-        expect(term, "a condition", Kind.BOOLEAN, *(NUMBERS if dialect is DUCKDB else ()))
+        expect(term, "a condition", Kind.BOOLEAN, *(NUMBERS if dialect.numbers_are_conditions else ()))
     return coerced(dialect, term, BOOLEAN)
 
 
@@ -74,13 +77,13 @@ def digits_of(dialect: Dialect, column_type: ColumnType) -> tuple[int, int] | No
         return 1, 0
     if column_type.kind is Kind.INTEGER and column_type.bits:
         digits = len(str(column_type.bounds[1]))
-        return 20 if dialect is SPARK and digits == 19 else min(digits, 38), 0
+        return 20 if dialect.decimals == "hive" and digits == 19 else min(digits, 38), 0
     return None if column_type.precision is None else (column_type.precision, column_type.scale or 0)
 
 
 def count_type(dialect: Dialect) -> ColumnType:
     """The type of a length, a position or a part of a date."""
-    return BIGINT if dialect is DUCKDB else INT
+    return ColumnType(Kind.INTEGER, dialect.count_bits)
 
 
 def decimal_type(precision: int, scale: int) -> ColumnType:
@@ -113,7 +116,7 @@ def _wider(dialect: Dialect, left: ColumnType, right: ColumnType) -> ColumnType:
     if not kinds <= {Kind.BOOLEAN, *NUMBERS}:
         raise TypeError
     if Kind.FLOAT in kinds:
-        is_double = FLOAT in (left, right) or (dialect is SPARK and Kind.DECIMAL in kinds)
+        is_double = FLOAT in (left, right) or (dialect.decimals == "hive" and Kind.DECIMAL in kinds)
         return FLOAT if is_double else ColumnType(Kind.FLOAT, 32)
     if Kind.BOOLEAN in kinds:
         return right if left.kind is Kind.BOOLEAN else left
@@ -131,8 +134,8 @@ def _wider_integer(left: ColumnType, right: ColumnType) -> ColumnType:
 
 def _wider_decimal(dialect: Dialect, left: ColumnType, right: ColumnType) -> ColumnType:
     first, second = digits_of(dialect, left), digits_of(dialect, right)
-    if dialect is POSTGRES or first is None or second is None:
+    if dialect.decimals == "unlimited" or first is None or second is None:
         return DECIMAL
     whole, scale = max(first[0] - first[1], second[0] - second[1]), max(first[1], second[1])
-    gives_up_scale = dialect is SPARK or left.kind is right.kind
+    gives_up_scale = dialect.decimals == "hive" or left.kind is right.kind
     return decimal_type(whole + scale, min(scale, 38 - whole) if gives_up_scale else scale)

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...values import BOOLEAN, Kind, to_array, type_of, without_nans
+from ..dialects import Dialect
 from ..terms import INTERVAL, NULL, Constant, Term, apply, case, coalesce, constant, is_null, is_true, logic
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .coercion import as_condition, coerced, operand_type, unified
 from .registry import described, function
 
@@ -43,7 +43,7 @@ def _comparable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
 
 
 def _orderable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
-    if dialect is POSTGRES and all(term.kind is Kind.TEXT for term in terms):
+    if dialect.orders_text_by_locale and all(term.kind is Kind.TEXT for term in terms):
         raise ValueError("""PostgreSQL orders text by its locale; write a collate "C" < b""")
     return _comparable(dialect, terms)
 
@@ -66,7 +66,7 @@ def _compared(name: str, left: Term, right: Term) -> Term:
 
 @function("BETWEEN")
 def _between(dialect: Dialect, term: Term, low: Term, high: Term) -> Term:
-    if dialect is DUCKDB:  # it gives all three one type
+    if dialect.between_has_one_type:
         term, low, high = _comparable(dialect, [term, low, high])
     return logic(False, [compare(">=", dialect, term, low), compare("<=", dialect, term, high)])
 
@@ -75,7 +75,7 @@ def _between(dialect: Dialect, term: Term, low: Term, high: Term) -> Term:
 def _in(dialect: Dialect, term: Term, *options: Term) -> Term:
     if is_null(term):
         return constant(None, BOOLEAN)
-    if dialect is POSTGRES and sum(isinstance(option, Constant) for option in options) > 1:
+    if dialect.in_list_is_array and sum(isinstance(option, Constant) for option in options) > 1:
         term, *choices = unified(dialect, [term, *options])  # as an array, so a real stays a real
     else:
         term, *choices = _comparable(dialect, [term, *options])
@@ -131,14 +131,12 @@ def _case(dialect: Dialect, *parts: Term) -> Term:
     )
 
 
-@function("if", DUCKDB, SPARK)
+@function("if")
 def _if(dialect: Dialect, condition: Term, then: Term, otherwise: Term) -> Term:
     return _case(dialect, condition, then, otherwise)
 
 
-@function("coalesce")
-@function("ifnull", DUCKDB, SPARK)
-@function("nvl", SPARK)
+@function("coalesce, ifnull, nvl")
 def _coalesce(dialect: Dialect, first: Term, *rest: Term) -> Term:
     return coalesce(unified(dialect, [first, *rest]))
 
@@ -146,8 +144,8 @@ def _coalesce(dialect: Dialect, first: Term, *rest: Term) -> Term:
 @function("nullif")
 def _nullif(dialect: Dialect, term: Term, other: Term) -> Term:
     to = operand_type(dialect, [term, other])
-    if dialect is POSTGRES and to.kind is not term.kind and term.kind is not Kind.DATE:
-        term = coerced(dialect, term, to)  # it returns the operand that its `=` was given
+    if dialect.nullif_converts and to.kind is not term.kind and term.kind is not Kind.DATE:
+        term = coerced(dialect, term, to)
     return case([(compare("=", dialect, term, other), constant(None, term.type))], term)
 
 

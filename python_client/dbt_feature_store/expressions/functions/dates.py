@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...values import DATE, DECIMAL, FLOAT, INTEGER, TIMESTAMP, Kind, checked_timestamps
+from ..dialects import DUCKDB, Dialect
 from ..terms import INTERVAL, Term, apply, constant
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import EXACT, cast
-from .coercion import BIGINT, INT, coerced, count_type, decimal_type
+from .coercion import BIGINT, coerced, count_type
 from .registry import OPERATORS, described, expect, function, literal_text
 
 _EPOCH = datetime(1970, 1, 1)
@@ -38,7 +38,7 @@ PARTS: dict[str, tuple[Callable[[datetime], int], Any]] = {
     "isodow": (datetime.isoweekday, partial(pc.day_of_week, count_from_zero=False)),
     "weekday": (datetime.weekday, pc.day_of_week),
 }
-_SPARK_DOW = (lambda t: t.isoweekday() % 7 + 1, partial(pc.day_of_week, week_start=7, count_from_zero=False))
+_DOW_FROM_1 = (lambda t: t.isoweekday() % 7 + 1, partial(pc.day_of_week, week_start=7, count_from_zero=False))
 
 
 def _unit(text: str, *choices: str) -> str:
@@ -74,14 +74,14 @@ def date_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Ter
             return date_arithmetic(name, dialect, right, left)
         case ("date", "+" | "-", "integer"):
             return apply(lambda day, count: OPERATORS[name](day, timedelta(count)), [left, right], DATE)
-        case ("date", "-", "date") if dialect is not SPARK:
+        case ("date", "-", "date") if not dialect.has_day_intervals:
             return apply(
                 lambda x, y: (x - y).days,
                 [left, right],
                 count_type(dialect),
                 lambda x, y: pc.days_between(y, x),
             )
-        case ("date", "+" | "-", "interval") if dialect is SPARK:
+        case ("date", "+" | "-", "interval") if dialect.has_day_intervals:
             raise ValueError(
                 "the type of a date plus an interval varies on Spark; cast the date to timestamp_ntz"
             )
@@ -131,7 +131,7 @@ def seconds_in(interval: Term) -> Term:
     return apply(lambda x: x / 1e6, [micros], FLOAT, lambda x: pc.divide(x, 1e6))
 
 
-@function("epoch", DUCKDB)
+@function("epoch")
 def _epoch(dialect: Dialect, term: Term) -> Term:
     return seconds_in(_since_1970(dialect, term))
 
@@ -145,43 +145,35 @@ def _part(part: str, dialect: Dialect, term: Term) -> Term:
         raise ValueError(
             f"warehouses differ on the {part} of an interval; use date_diff or extract(epoch from ...)"
         )
-    row, kernel = _SPARK_DOW if part == "dow" and dialect is SPARK else PARTS[part]
+    row, kernel = _DOW_FROM_1 if part == "dow" and dialect.sunday else PARTS[part]
     return apply(row, [_moment(dialect, term)], count_type(dialect), kernel)
 
 
 for _name in (
-    "year",
-    "quarter",
-    "month",
-    "day",
-    "hour",
-    "minute",
-    "second",
+    *PARTS.keys() - {"doy", "dow", "weekday"},
     "dayofweek",
     "dayofmonth",
     "dayofyear",
     "weekofyear",
 ):
-    function(_name, DUCKDB, SPARK)(partial(_part, _SYNONYMS.get(_name, _name)))
-function("week", DUCKDB)(partial(_part, "week"))
-function("isodow", DUCKDB)(partial(_part, "isodow"))
-function("weekday", DUCKDB)(partial(_part, "dow"))
-function("weekday", SPARK)(partial(_part, "weekday"))
+    function(_name)(partial(_part, _SYNONYMS.get(_name, _name)))
+function("weekday")(lambda dialect, term: _part(dialect.weekday_part, dialect, term))
 
 
 @function("extract")
-@function("date_part, datepart", DUCKDB, SPARK)
 def _extract(dialect: Dialect, unit: Term, term: Term) -> Term:
     part = _unit(literal_text(unit, "a date part"), *(name for name in PARTS if name != "weekday"), "epoch")
-    if part == "epoch" and dialect is DUCKDB:
+    if part == "epoch" and dialect.epoch_type == FLOAT:
         return _epoch(dialect, term)
     if part == "epoch":
         micros = _count(_since_1970(dialect, term), _LENGTHS["microsecond"])
-        return _millionths(micros, DECIMAL)
-    if part == "second" and dialect is not DUCKDB:
+        return _millionths(micros, dialect.epoch_type)
+    if part == "second" and dialect.second_type:
         micros = apply(lambda t: t.second * 1_000_000 + t.microsecond, [_moment(dialect, term)], INTEGER)
-        return _millionths(micros, decimal_type(8, 6) if dialect is SPARK else DECIMAL)
-    return cast(dialect, _part(part, dialect, term), DECIMAL if dialect is POSTGRES else count_type(dialect))
+        return _millionths(micros, dialect.second_type)
+    return cast(
+        dialect, _part(part, dialect, term), DECIMAL if dialect.parts_are_decimals else count_type(dialect)
+    )
 
 
 def _millionths(micros: Term, result: Any) -> Term:
@@ -191,9 +183,10 @@ def _millionths(micros: Term, result: Any) -> Term:
     return apply(lambda count: EXACT.scaleb(count, -6), [micros], result, kernel)
 
 
-@function("date_part", POSTGRES)
+@function("date_part, datepart")
 def _date_part(dialect: Dialect, unit: Term, term: Term) -> Term:
-    return cast(dialect, _extract(dialect, unit, term), FLOAT)
+    part = _extract(dialect, unit, term)
+    return cast(dialect, part, FLOAT) if dialect.parts_are_decimals else part
 
 
 @function("date_trunc")
@@ -210,7 +203,6 @@ def _truncated(unit: str, moment: Term) -> Term:
     return apply(row, [moment], TIMESTAMP, partial(pc.floor_temporal, unit=unit))
 
 
-@function("date_diff, datediff", DUCKDB)
 def _boundaries_between(dialect: Dialect, unit: Term, start: Term, end: Term) -> Term:
     name = _unit(literal_text(unit, "a unit"), *_LENGTHS, *_MONTHS)
     first, last = (_truncated("day" if name == "week" else name, _moment(dialect, x)) for x in (start, end))
@@ -221,15 +213,18 @@ def _boundaries_between(dialect: Dialect, unit: Term, start: Term, end: Term) ->
     )
 
 
-@function("timestampdiff", SPARK)
+@function("timestampdiff")
 def _units_between(dialect: Dialect, unit: Term, start: Term, end: Term) -> Term:
     length = _LENGTHS[_unit(literal_text(unit, "a unit"), *_LENGTHS)]
     return _count(_elapsed(_moment(dialect, start), _moment(dialect, end)), length)
 
 
-@function("date_diff, datediff", SPARK)
-def _days_between(dialect: Dialect, first: Term, second: Term, third: Term | None = None) -> Term:
+@function("date_diff, datediff")
+def _date_diff(dialect: Dialect, first: Term, second: Term, third: Term | None = None) -> Term:
+    counts_boundaries = dialect.date_diff_counts == "boundaries"
     if third:
-        return _units_between(dialect, first, second, third)
+        return (_boundaries_between if counts_boundaries else _units_between)(dialect, first, second, third)
+    if counts_boundaries:
+        raise ValueError("date_diff needs a unit, as in date_diff('day', a, b)")
     end, start = (_truncated("day", _moment(dialect, term)) for term in (first, second))
-    return cast(dialect, _count(_elapsed(start, end), _LENGTHS["day"]), INT)
+    return cast(dialect, _count(_elapsed(start, end), _LENGTHS["day"]), count_type(dialect))

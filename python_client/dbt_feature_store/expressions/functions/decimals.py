@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...values import DECIMAL, ColumnType, Kind, converter
+from ..dialects import Dialect
 from ..terms import Constant, Term, apply, is_literal
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import EXACT, cast
 from .coercion import decimal_type, digits_of
 
@@ -30,21 +30,21 @@ def decimal_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> 
 
 def _result_type(name: str, dialect: Dialect, left: Term, right: Term) -> ColumnType:
     first, second = _digits(dialect, left), _digits(dialect, right)
-    if dialect is POSTGRES or first is None or second is None:
+    if dialect.decimals == "unlimited" or first is None or second is None:
         return DECIMAL
     (precision, scale), (other_precision, other_scale) = first, second
     wholes = precision - scale, other_precision - other_scale
     if name == "*":
-        whole, places = sum(wholes) + (dialect is SPARK), scale + other_scale
-        if dialect is DUCKDB and max(precision, other_precision) <= 18 and places < 18:
+        whole, places = sum(wholes) + (dialect.decimals == "hive"), scale + other_scale
+        if dialect.decimals == "fixed" and max(precision, other_precision) <= 18 and places < 18:
             whole = min(whole, 18 - places)  # it stays within 64 bits
     elif name == "/":
         whole, places = wholes[0] + other_scale, max(6, scale + other_precision + 1)
     elif name == "%":
-        whole, places = (min if dialect is SPARK else max)(wholes), max(scale, other_scale)
+        whole, places = (min if dialect.decimals == "hive" else max)(wholes), max(scale, other_scale)
     else:
         whole, places = max(wholes) + 1, max(scale, other_scale)
-    if dialect is SPARK and whole + places > 38:
+    if dialect.decimals == "hive" and whole + places > 38:
         places = max(38 - whole, min(places, 6))
     if places > 38:
         raise ValueError("a decimal has at most 38 places; cast an operand to double")
@@ -52,7 +52,7 @@ def _result_type(name: str, dialect: Dialect, left: Term, right: Term) -> Column
 
 
 def _digits(dialect: Dialect, term: Term) -> tuple[int, int] | None:
-    if dialect is SPARK and isinstance(term, Constant) and is_literal(term, Kind.INTEGER):
+    if dialect.decimals == "hive" and isinstance(term, Constant) and is_literal(term, Kind.INTEGER):
         return len(str(abs(term.value))), 0
     return digits_of(dialect, term.type)
 

@@ -4,10 +4,11 @@ import re
 from functools import partial
 
 import pyarrow.compute as pc
+lazy import pandas as pd
 
 from ...values import BOOLEAN, FLOAT, INTEGER, TEXT, TIMESTAMP, ColumnType, Kind, converter
+from ..dialects import DUCKDB, Dialect
 from ..terms import INTERVAL, NULL, Constant, Term, apply, coalesce, constant, is_literal, is_null, is_true
-from ..tree import Dialect
 from .arithmetic import float_arithmetic, integer_arithmetic
 from .casts import cast
 from .coercion import unified
@@ -28,14 +29,10 @@ def _family(term: Term) -> ColumnType:
 def _beside(term: Term, other: Term) -> Term:
     """A term as pandas reads it beside another."""
     if isinstance(term, Constant) and is_literal(term, Kind.TEXT) and other.kind is Kind.TIMESTAMP:
-        import pandas as pd
-
         return constant(converter(TIMESTAMP)(pd.Timestamp(term.value)), TIMESTAMP)
     if term.kind in (Kind.BOOLEAN, Kind.INTEGER) and other.kind is Kind.FLOAT:
-        return cast(Dialect.DUCKDB, term, FLOAT)
-    return (
-        cast(Dialect.DUCKDB, term, INTEGER) if term.kind is Kind.BOOLEAN and other.kind in NUMBERS else term
-    )
+        return cast(DUCKDB, term, FLOAT)
+    return cast(DUCKDB, term, INTEGER) if term.kind is Kind.BOOLEAN and other.kind in NUMBERS else term
 
 
 def _compare(name: str, dialect: Dialect, left: Term, right: Term) -> Term:

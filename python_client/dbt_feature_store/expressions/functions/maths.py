@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...values import BOOLEAN, DECIMAL, FLOAT, INTEGER, ColumnType, Kind
+from ..dialects import Dialect
 from ..terms import FALSE, NULL, Term, apply, coalesce, is_null
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .arithmetic import as_single, within
 from .casts import EXACT, cast
 from .coercion import BIGINT, decimal_type
-from .registry import NUMBERS, expect, function
+from .registry import FUNCTIONS, NUMBERS, expect, function
 
 
 def _rounded(value: Decimal | int, places: int, rounding: str = ROUND_HALF_UP) -> Decimal:
@@ -25,10 +25,10 @@ def _rounded(value: Decimal | int, places: int, rounding: str = ROUND_HALF_UP) -
 def _round_decimal(dialect: Dialect, term: Term, places: int, rounding: str) -> Term:
     exact = apply(lambda value: _rounded(value, places, rounding), [term], DECIMAL)
     precision, scale = term.type.precision, term.type.scale or 0
-    if dialect is POSTGRES or precision is None:
+    if dialect.decimals == "unlimited" or precision is None:
         return exact
     kept = min(scale, max(places, 0))
-    if dialect is SPARK:
+    if dialect.decimals == "hive":
         precision = max(precision - scale + 1, 1 - places) + kept
     return cast(dialect, exact, decimal_type(precision, kept))
 
@@ -47,17 +47,17 @@ def _to_whole(
         return NULL
     if term.kind is Kind.DECIMAL:
         return _round_decimal(dialect, term, 0, rounding)
-    if dialect is SPARK:
+    if dialect.floor_gives == "bigint":
         return within(apply(lambda value: whole(value) if value == value else 0, [term], INTEGER), BIGINT)
-    if dialect is DUCKDB and term.kind is Kind.INTEGER and rounding == ROUND_DOWN:
+    if dialect.floor_gives == "same" and term.kind is Kind.INTEGER and rounding == ROUND_DOWN:
         return term
-    is_kept = dialect is DUCKDB and term.kind is Kind.FLOAT
+    is_kept = dialect.floor_gives == "same" and term.kind is Kind.FLOAT
     return _whole_float(term if is_kept else cast(dialect, term, FLOAT), whole, kernel)
 
 
 function("floor")(partial(_to_whole, ROUND_FLOOR, math.floor, pc.floor))
 function("ceil, ceiling")(partial(_to_whole, ROUND_CEILING, math.ceil, pc.ceil))
-function("trunc", DUCKDB, POSTGRES)(partial(_to_whole, ROUND_DOWN, math.trunc, pc.trunc))
+function("trunc")(partial(_to_whole, ROUND_DOWN, math.trunc, pc.trunc))
 
 
 @function("round")
@@ -68,9 +68,11 @@ def _round(dialect: Dialect, term: Term, digits: Term | None = None) -> Term:
         raise ValueError("round needs a literal number of places, from -38 to 38")
     if is_null(term):
         return NULL
-    if term.kind is Kind.DECIMAL or (dialect is POSTGRES and digits and term.kind is Kind.INTEGER):
+    if term.kind is Kind.DECIMAL or (
+        dialect.rounds_floats == "to even" and digits and term.kind is Kind.INTEGER
+    ):
         return _round_decimal(dialect, term, places, ROUND_HALF_UP)
-    if dialect is POSTGRES:
+    if dialect.rounds_floats == "to even":
         if digits:
             raise ValueError("PostgreSQL rounds only decimals to places; write round(cast(x as numeric), 2)")
         return _whole_float(cast(dialect, term, FLOAT), round, partial(pc.round, round_mode="half_to_even"))
@@ -86,7 +88,7 @@ def _round(dialect: Dialect, term: Term, digits: Term | None = None) -> Term:
         scaled = value * power if places >= 0 else value / power
         if not math.isfinite(scaled):
             return value
-        if dialect is SPARK:  # it rounds the digits that it would print
+        if dialect.rounds_floats == "as printed":
             return float(_rounded(Decimal(repr(value)), places)) if abs(value) < 1e100 else value
         if scaled % 1 == 0.5:  # a tie, unless scaling made it one
             return math.copysign(_rounded(Decimal(value), places), value)
@@ -99,28 +101,30 @@ def _round(dialect: Dialect, term: Term, digits: Term | None = None) -> Term:
 @function("sign")
 def _sign(dialect: Dialect, term: Term) -> Term:
     expect(term, "a number", *NUMBERS)
-    if dialect is SPARK:
+    if dialect.sign_gives == "double":
         floats = [cast(dialect, term, FLOAT)]
         return apply(lambda x: float(_signum(x)) if x == x else x, floats, FLOAT, may_be_nan=term.may_be_nan)
     sign = apply(_signum, [term], ColumnType(Kind.INTEGER, 8))
-    return sign if dialect is DUCKDB else cast(dialect, sign, DECIMAL if term.kind is Kind.DECIMAL else FLOAT)
+    if dialect.sign_gives == "tinyint":
+        return sign
+    return cast(dialect, sign, DECIMAL if term.kind is Kind.DECIMAL else FLOAT)
 
 
 def _signum(number: float) -> int:
     return (number > 0) - (number < 0)
 
 
-@function("isnan", DUCKDB, SPARK)
+@function("isnan")
 def _is_nan(dialect: Dialect, term: Term) -> Term:
     is_nan = apply(lambda x: x != x, [expect(term, "a number", *NUMBERS)], BOOLEAN, pc.is_nan)
-    return coalesce([is_nan, FALSE]) if dialect is SPARK else is_nan
+    return is_nan if dialect.isnan_keeps_null else coalesce([is_nan, FALSE])
 
 
 def _real_function(
     exact: Callable[..., float], ieee: Callable[..., Any], dialect: Dialect, *terms: Term
 ) -> Term:
     """Outside its domain `exact` raises, as PostgreSQL does, and `ieee` gives infinity or NaN."""
-    is_null_outside = dialect is SPARK and exact in (math.log, math.log2, math.log10, _log)
+    is_null_outside = dialect.undefined == "null" and exact in (math.log, math.log2, math.log10, _log)
 
     def row(*values: float) -> float | None:
         if is_null_outside and any(value <= 0 for value in values):
@@ -128,7 +132,7 @@ def _real_function(
         try:
             return exact(*values)
         except ValueError, ArithmeticError:
-            if dialect is POSTGRES:
+            if dialect.undefined == "error":
                 raise ValueError(f"{exact.__name__.strip('_')}{list(values)} has no value") from None
             with np.errstate(all="ignore"):
                 return float(ieee(*values))
@@ -143,7 +147,11 @@ def _real_function(
         row, floats, FLOAT, kernel if exact in _KERNELS else None, gives_null=is_null_outside, may_be_nan=True
     )
     kinds = {term.kind for term in terms}
-    if dialect is POSTGRES and Kind.FLOAT not in kinds and (Kind.DECIMAL in kinds or exact is _log):
+    if (
+        dialect.decimals == "unlimited"
+        and Kind.FLOAT not in kinds
+        and (Kind.DECIMAL in kinds or exact is _log)
+    ):
         # It gives a decimal, which matters to later rounding. The limit on places keeps it within Arrow's.
         return apply(lambda x: _rounded(Decimal(f"{x:.15g}"), 40).normalize(EXACT), [result], DECIMAL)
     return result
@@ -169,7 +177,7 @@ def _unary(exact: Callable[[float], float], ieee: Callable[..., Any], dialect: D
 
 function("ln")(partial(_unary, math.log, np.log))
 function("log10")(partial(_unary, math.log10, np.log10))
-function("log2", DUCKDB, SPARK)(partial(_unary, math.log2, np.log2))
+function("log2")(partial(_unary, math.log2, np.log2))
 function("exp")(partial(_unary, math.exp, np.exp))
 function("sqrt")(partial(_unary, math.sqrt, np.sqrt))
 
@@ -178,11 +186,7 @@ function("sqrt")(partial(_unary, math.sqrt, np.sqrt))
 def _logarithm(dialect: Dialect, first: Term, value: Term | None = None) -> Term:
     if value:
         return _real_function(_log, lambda base, x: np.log10(x) / np.log10(base), dialect, first, value)
-    return (
-        _unary(math.log, np.log, dialect, first)
-        if dialect is SPARK
-        else _unary(math.log10, np.log10, dialect, first)
-    )
+    return FUNCTIONS["ln" if dialect.log_is_natural else "log10"](dialect, first)
 
 
 @function("power, pow")

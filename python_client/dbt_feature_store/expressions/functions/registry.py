@@ -8,12 +8,12 @@ from typing import Any
 
 from ...values import ColumnType, Kind
 from ..terms import INTERVAL, NULL, Constant, Input, Term, constant
-from ..tree import Call, Column, Dialect, Literal, Node
+from ..tree import Call, Column, Literal, Node
 
 type Builder = Callable[..., Term]
 
 # Names that users call are in lower case. The others are operators and syntax.
-FUNCTIONS: dict[str, dict[Dialect, Builder]] = {}
+FUNCTIONS: dict[str, Builder] = {}
 
 NUMBERS = (Kind.INTEGER, Kind.DECIMAL, Kind.FLOAT)
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -26,12 +26,11 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def function[B: Builder](names: str, *dialects: Dialect) -> Callable[[B], B]:
-    """Register `builder(dialect, *terms)` under comma-separated names, by default for every warehouse."""
+def function[B: Builder](names: str) -> Callable[[B], B]:
+    """Register `builder(dialect, *terms)` under comma-separated names."""
 
     def register(builder: B) -> B:
-        for name in names.split(", "):
-            FUNCTIONS.setdefault(name, {}).update(dict.fromkeys(dialects or Dialect, builder))
+        FUNCTIONS.update(dict.fromkeys(names.split(", "), builder))
         return builder
 
     return register
@@ -44,13 +43,13 @@ def bind(node: Node, types: Mapping[str, ColumnType]) -> Term:
         if node.name not in types:
             raise ValueError(f"there is no column {node.name!r} among {list(types)}")
         return NULL if types[node.name].kind is Kind.UNKNOWN else Input(types[node.name], node.name)
-    return FUNCTIONS[node.name][node.dialect](node.dialect, *(bind(arg, types) for arg in node.args))
+    return FUNCTIONS[node.name](node.dialect, *(bind(arg, types) for arg in node.args))
 
 
 def check(call: Call) -> None:
     """Refuse a call that is wrong whatever its columns' types, by trying it with only its literals."""
-    builder = FUNCTIONS[call.name].get(call.dialect)
-    if builder is None:
+    builder = FUNCTIONS[call.name]
+    if call.name in call.dialect.lacks.split():
         raise ValueError(f"{call.dialect} has no {call.name}; see its functions in docs/sql-in-python.md")
     try:
         _signature(builder).bind(call.dialect, *call.args)

@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow.compute as pc
 
 from ...values import BOOLEAN, TEXT, Kind
+from ..dialects import Dialect
 from ..terms import Constant, Term, apply, coalesce, constant
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import cast
 from .coercion import count_type
 from .registry import expect, function, literal_text
@@ -25,32 +25,30 @@ def _integer(term: Term) -> Term:
 
 
 def _recased(method: Callable[[str], str], kernel: Any, dialect: Dialect, term: Term) -> Term:
-    """DuckDB maps letter to letter. The others may change a text's length ('ß' to 'SS'), as Python does."""
+    by_letter = dialect.recases_letter_by_letter  # as Arrow does, and Python does not
 
     def row(text: str) -> str:
-        return str(kernel(text).as_py()) if dialect is DUCKDB and not text.isascii() else method(text)
+        return str(kernel(text).as_py()) if by_letter and not text.isascii() else method(text)
 
-    return apply(row, _texts(term), TEXT, kernel if dialect is DUCKDB else None)
+    return apply(row, _texts(term), TEXT, kernel if by_letter else None)
 
 
 _lower = function("lower")(partial(_recased, str.lower, pc.utf8_lower))
 function("upper")(partial(_recased, str.upper, pc.utf8_upper))
 
 
-@function("length, char_length, character_length")
-@function("len", DUCKDB, SPARK)
+@function("length, char_length, character_length, len")
 def _length(dialect: Dialect, term: Term) -> Term:
     return apply(len, _texts(term), count_type(dialect), lambda x: pc.utf8_length(x).cast("int64"))
 
 
-# DuckDB trims every Unicode space separator, and the others only the plain space.
 _UNICODE_SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
 def _trim(
     strip: Callable[[str, str], str], dialect: Dialect, term: Term, characters: Term | None = None
 ) -> Term:
-    characters = characters or constant(_UNICODE_SPACES if dialect is DUCKDB else " ", TEXT)
+    characters = characters or constant(_UNICODE_SPACES if dialect.trims_unicode_spaces else " ", TEXT)
     return apply(strip, _texts(term, characters), TEXT)
 
 
@@ -63,15 +61,15 @@ function("rtrim")(partial(_trim, str.rstrip))
 def _substring(dialect: Dialect, term: Term, start: Term, length: Term | None = None) -> Term:
     def row(text: str, position: int, count: int | None = None) -> str:
         begin = position - 1
-        if position < 0 and dialect is not POSTGRES:
+        if position < 0 and dialect.substring_from_end:
             begin = len(text) + position
-        elif position == 0 and dialect is SPARK:
+        elif position == 0 and dialect.substring_zero_is_one:
             begin = 0
         if count is None:
             return text[max(begin, 0) :]
-        if count < 0 and dialect is POSTGRES:
+        if count < 0 and dialect.negative_length == "error":
             raise ValueError(f"a substring cannot have the length {count}")
-        if count < 0 and dialect is DUCKDB:  # it counts backwards
+        if count < 0 and dialect.negative_length == "backwards":
             begin, count = begin + count, -count
         return text[max(begin, 0) : max(begin + count, 0)]
 
@@ -81,14 +79,16 @@ def _substring(dialect: Dialect, term: Term, start: Term, length: Term | None = 
 @function("left")
 def _left(dialect: Dialect, term: Term, count: Term) -> Term:
     return apply(
-        lambda text, n: "" if n < 0 and dialect is SPARK else text[:n], [*_texts(term), _integer(count)], TEXT
+        lambda text, n: "" if n < 0 and not dialect.left_takes_negative else text[:n],
+        [*_texts(term), _integer(count)],
+        TEXT,
     )
 
 
 @function("right")
 def _right(dialect: Dialect, term: Term, count: Term) -> Term:
     return apply(
-        lambda text, n: "" if n == 0 or (n < 0 and dialect is SPARK) else text[-n:],
+        lambda text, n: "" if n == 0 or (n < 0 and not dialect.left_takes_negative) else text[-n:],
         [*_texts(term), _integer(count)],
         TEXT,
     )
@@ -102,9 +102,9 @@ def _replace(dialect: Dialect, term: Term, old: Term, new: Term) -> Term:
 @function("split_part")
 def _split_part(dialect: Dialect, term: Term, separator: Term, index: Term) -> Term:
     def row(text: str, between: str, number: int) -> str:
-        if number == 0 and dialect is not DUCKDB:
+        if number == 0 and not dialect.splits_leniently:
             raise ValueError("split_part numbers its parts from 1, not 0")
-        parts = text.split(between) if between else list(text) if dialect is DUCKDB else [text]
+        parts = text.split(between) if between else list(text) if dialect.splits_leniently else [text]
         return parts[number - (number > 0)] if 0 < abs(number) <= len(parts) else ""
 
     return apply(row, [*_texts(term, separator), _integer(index)], TEXT)
@@ -121,24 +121,25 @@ def _search(row: Callable[[str, str], bool], kernel: Any, dialect: Dialect, term
 
 
 function("starts_with, startswith")(partial(_search, str.startswith, pc.starts_with))
-function("ends_with, endswith", DUCKDB, SPARK)(partial(_search, str.endswith, pc.ends_with))
-function("contains", DUCKDB, SPARK)(partial(_search, operator.contains, pc.match_substring))
+function("ends_with, endswith")(partial(_search, str.endswith, pc.ends_with))
+function("contains")(partial(_search, operator.contains, pc.match_substring))
 
 
 def _parts(dialect: Dialect, terms: tuple[Term, ...]) -> list[Term]:
-    if dialect is POSTGRES and any(term.kind is Kind.BOOLEAN for term in terms):
+    if not dialect.joins_booleans and any(term.kind is Kind.BOOLEAN for term in terms):
         raise ValueError("PostgreSQL joins a boolean as 't' or as 'true'; cast it to text first")
     return [cast(dialect, term, TEXT) for term in terms]
 
 
 @function("||")
-@function("concat", SPARK)
 def _joined(dialect: Dialect, *terms: Term) -> Term:
     return apply(lambda *parts: "".join(parts), _parts(dialect, terms), TEXT)
 
 
-@function("concat", DUCKDB, POSTGRES)
+@function("concat")
 def _concat(dialect: Dialect, *terms: Term) -> Term:
+    if not dialect.concat_skips_nulls:
+        return _joined(dialect, *terms)
     return _joined(dialect, *(coalesce([part, constant("", TEXT)]) for part in _parts(dialect, terms)))
 
 
@@ -152,7 +153,7 @@ def _concat_with(dialect: Dialect, separator: Term, *terms: Term) -> Term:
 
 @function("LIKE")
 def _like(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = None) -> Term:
-    mark = literal_text(escape, "an escape") if escape else "" if dialect is DUCKDB else "\\"
+    mark = literal_text(escape, "an escape") if escape else dialect.like_escape
     if len(mark) > 1:
         raise ValueError(f"the escape {mark!r} must be one character")
     term, pattern = _texts(term, pattern)
@@ -180,7 +181,7 @@ def _matcher(pattern: str, escape: str, dialect: Dialect) -> Callable[[str], obj
     for character in characters:
         if character == escape:
             escaped = next(characters, None)
-            if escaped is None or (dialect is SPARK and escaped not in ("%", "_", escape)):
+            if escaped is None or (not dialect.escapes_any_character and escaped not in ("%", "_", escape)):
                 raise ValueError(f"in the pattern {pattern!r}, the escape must come before %, _ or itself")
             runs[-1] += re.escape(escaped)
         elif character == "%":
