@@ -100,7 +100,8 @@ EXPRESSIONS = {
         date_trunc('day', t); date_trunc('week', t); date_trunc('month', d); date_trunc('quarter', t)
         date_trunc('year', t); date_trunc('second', t); t + interval '1 day'; t - interval '90 minutes'
         t - interval '2' hour; t + interval '1 day 2 hours'; t + k * interval '1 hour'
-        t - u > interval '1 hour'; t - u <= -interval '1 day'; t > u + interval '1 week'; d + 1; d - k
+        t - u; t - u > interval '1 hour'
+        t - u <= -interval '1 day'; t > u + interval '1 week'; d + 1; d - k
     """,
     "duckdb": r"""
         b = 1; i and b; i // j; x // y; k ** 2; cast(x as text); ends_with(s, 'b'); isodow(d)
@@ -112,7 +113,7 @@ EXPRESSIONS = {
         i <=> j; i div j; m div n; startswith(s, 'a'); endswith(s, p); extract(dayofweek_iso from t)
         datediff(t, u); timestampdiff(hour, u, t); datediff(day, u, t); timestampdiff(second, t, u)
         to_date(t); s like 'a\\\\b'; 'it\'s' || s; s = "a"; `i` + 1L; 'a\%\\d\_\t'; floor(x - y)
-        rtrim('c', s)
+        rtrim('c', s); try_cast(w as date); try_cast(w as timestamp)
     """,
     "duckdb postgres": r"""
         case when b then t else '2024-01-01' end
@@ -124,10 +125,52 @@ EXPRESSIONS = {
     "duckdb spark": r"""
         if(b, i, j); ifnull(s, 'none'); x % y; round(x, 2); round(x, -1); round(r, 1); isnan(x - y); log2(x)
         cast(x as boolean); try_cast(v as int); try_cast(v as double) > 5; try_cast(x as int)
-        try_cast(w as date); try_cast(w as timestamp); instr(s, p); contains(s, 'b'); contains(s, p)
+        instr(s, p); contains(s, 'b'); contains(s, p)
         hour(t); second(t); year(d); dayofweek(t); weekday(t); dayofyear(t); weekofyear(t); dayofmonth(t)
         t + interval 2 hours
     """,
+}
+
+BY_DUCKDB = r"""
+    regexp_matches(s, '^[a-z]'); regexp_extract(s, '(\w)(\w)', 2); sin(y); strftime(t, '%H:%M %a'); pi()
+    ('{{"a": ' || i || '}}') ->> 'a'; ('[' || k || ']') -> 0; t + interval '1 month'; s.lower()
+    t at time zone 'Europe/Paris'; (t at time zone 'UTC') at time zone 'Asia/Tokyo'; age(t, u); day(t - u)
+    try_cast(w as date); try_cast(w as timestamp); round(x, k); cast(r as text); i::hugeint << 70
+    string_split(s, ','); [z + i for z in [1, k]]; list_filter([i, j], lambda z: z > k)
+    {{'a': i, 'b': t - u}}
+    map([coalesce(s, '')], [i]); m::decimal(12,4) + bit_count(i); cast(v as int) + sin(0); md5(s)::uuid
+    date_trunc('decade', d); k::utinyint | 1; case when b then 1 / sin(0) - 1 / 0 end
+"""
+
+# SQL that Python refuses, words of the refusal, and the rewrite that they name.
+_REWRITES = [
+    ("cast(s as varchar(3))", "use left", "left(cast(s as {text}), 3)"),
+    ("i in (select 7)", "list the values", "i in (7)"),
+    ("abs(s.i)", "without a table", "abs(i)"),
+]
+REWRITES = {
+    "duckdb": _REWRITES[1:2],
+    "postgres": [
+        *_REWRITES,
+        ("s ~ '^a'", "use like", "s like 'a%'"),
+        ("i between symmetric j and k", "or x between b and a", "i between j and k or i between k and j"),
+        ("s < p", 'collate "C"', 's collate "C" < p'),
+        ("round(y, 2)", "as numeric", "round(cast(nullif(y, 'inf') as numeric), 2)"),
+        ("r % 2", "as numeric", "cast(r as numeric) % cast(2 as numeric)"),
+        ("extract(hour from t - u)", "extract.epoch", "extract(epoch from t - u)"),
+        ("cast(r as text)", "to a decimal", "cast(cast(r as decimal(12,2)) as text)"),
+        ("concat(s, b)", "to text first", "concat(s, cast(b as text))"),
+        ("cast(i as char(12))", "cast to text", "cast(i as text)"),
+    ],
+    "spark": [
+        *_REWRITES,
+        ("s rlike '^a'", "use like", "s like 'a%'"),
+        ("unix_timestamp(t)", "timestampdiff", "timestampdiff(second, timestamp_ntz '1970-01-01', t)"),
+        ("extract(hour from t - u)", "timestampdiff", "timestampdiff(second, u, t)"),
+        ("d + interval '1 day'", "timestamp_ntz", "cast(d as timestamp_ntz) + interval '1 day'"),
+        ("coalesce(t, '2024-01-01')", "cast the text", "coalesce(t, cast('2024-01-01' as timestamp_ntz))"),
+        ("cast(i as char(12))", "to string", "cast(i as string)"),
+    ],
 }
 
 # Python refuses to cast these to some types that the warehouse does.

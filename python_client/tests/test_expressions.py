@@ -33,34 +33,35 @@ def run(expression, **columns):
 @pytest.mark.parametrize(
     ("sql", "dialect", "advice"),
     [
-        ("regexp_matches(s, 'a')", "duckdb", "use like"),
         ("t > current_date", "postgres", "timestamp column"),
-        ("x > avg(x)", "spark", "as a feature"),
-        ("x in (select 1)", "duckdb", "list the values"),
-        ("e.x", "duckdb", "without a table"),
+        ("e.x", "postgres", "without a table"),
         ("unit price", "duckdb", "quote a name"),
+        ("unit price", "spark", "quote a name"),
         ("my_macro(x)", "duckdb", "as a column of the model"),
+        ("my_macro(x)", "postgres", "as a column of the model"),
         ("hour(t)", "postgres", "postgres has no hour"),
-        ("abs(x, y)", "duckdb", "2 arguments"),
-        ("round(x, y)", "duckdb", "literal number of places"),
-        ("t + interval '1 month'", "duckdb", "use one of"),
+        ("abs(x, y)", "postgres", "2 arguments"),
+        ("round(x, y)", "spark", "literal number of places"),
+        ("t + interval '1 month'", "postgres", "use one of"),
         ("date_trunc('decade', t)", "postgres", "use one of"),
-        ("cast(t as timestamptz)", "duckdb", "use timestamp"),
-        ("cast(s as varchar(3))", "postgres", "use left"),
-        ("cast(s as json)", "duckdb", "does not cast"),
-        ("date '2024-02-30'", "duckdb", "cannot be converted"),
+        ("cast(t as timestamptz)", "postgres", "use timestamp"),
+        ("cast(s as json)", "postgres", "does not cast"),
+        ("date '2024-02-30'", "postgres", "cannot be converted"),
         ("unix_timestamp(t)", "spark", "timestampdiff"),
         ("s = 'it''s'", "spark", "write a quote"),
         (r"s = '\d'", "spark", "the character itself"),
-        ("a = not b", "duckdb", "add parentheses"),
+        ("a = not b", "postgres", "add parentheses"),
         ("x >", "duckdb", "not valid duckdb SQL"),
         ("s = 'open", "duckdb", "not valid duckdb SQL"),
-        ("x; y", "duckdb", "exactly one"),
-        ("", "duckdb", "exactly one"),
+        ("x; select y", "duckdb", "exactly one"),
+        ("", "postgres", "exactly one"),
+        ("x from y", "duckdb", "exactly one"),
+        ("x, y", "duckdb", "exactly one"),
+        ("x union select y", "duckdb", "exactly one"),
         pytest.param("x" + " " * 10_000, "duckdb", "10,000 characters", id="long"),
-        pytest.param("(" * 2000 + "x" + ")" * 2000, "duckdb", "too deeply", id="parentheses"),
-        pytest.param("x" + "+x" * 65, "duckdb", "too deeply", id="sum"),
-        pytest.param("nullif(" * 20 + "x" + ", 1)" * 20, "duckdb", "too deeply", id="doubling"),
+        pytest.param("(" * 2000 + "x" + ")" * 2000, "postgres", "too deeply", id="parentheses"),
+        pytest.param("x" + "+x" * 65, "postgres", "too deeply", id="sum"),
+        pytest.param("nullif(" * 20 + "x" + ", 1)" * 20, "postgres", "too deeply", id="doubling"),
     ],
 )
 def test_refusals_name_the_expression_and_a_mend(sql, dialect, advice):
@@ -75,16 +76,15 @@ def test_refusals_name_the_expression_and_a_mend(sql, dialect, advice):
         ("s > i", "text column 's' and the integer column 'i'"),
         ("s + 1", "expected a number"),
         ("i = 'many'", "'many' cannot be converted"),
-        ("i = '1.5'", "without quotes"),
+        ("i = '1.5'", "cannot be converted"),
         ("t > '2024-01-01 10:00:00+02'", "in UTC"),
-        ("t - t", "interval cannot be a value"),
         ("s and i > 1", "expected a condition"),
         ("z", "no column 'z'"),
     ],
 )
 def test_type_errors(sql, advice):
     with pytest.raises(ValueError, match=advice):
-        Expression.parse(sql).bind({"s": v.TEXT, "i": v.INTEGER, "t": v.TIMESTAMP})
+        Expression.parse(sql, "postgres").bind({"s": v.TEXT, "i": v.INTEGER, "t": v.TIMESTAMP})
 
 
 @pytest.mark.parametrize("sql", ["s < 'b'", "s between 'a' and 'b'", "least(s, 'b')"])
@@ -96,6 +96,71 @@ def test_postgres_orders_text_only_by_an_explicit_collation(sql):
 def test_spark_refuses_a_choice_between_text_and_another_type():
     with pytest.raises(ValueError, match="cast the text"):
         Expression.parse("coalesce(t, '2024-01-01')", "spark").bind({"t": v.TIMESTAMP})
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres", "spark"])
+@pytest.mark.parametrize(
+    ("sql", "reason"),
+    [
+        ("lead(x) over (order by t)", "own row"),
+        ("x > avg(x)", "own row"),
+        ("x in (select 1)", "own row"),
+        ("x > (select 1)", "own row"),
+        ("t > now() - interval '1 day'", "when it is computed"),
+        ("t > current_timestamp", "when it is computed"),
+        ("t > CURRENT_DATE", "when it is computed"),
+        ("random() < 0.5", "chance"),
+    ],
+)
+def test_sql_reads_its_own_row_alone(sql, reason, dialect):
+    with pytest.raises(ValueError, match=reason):
+        Expression.parse(sql, dialect)
+
+
+def test_spark_does_not_guess_that_text_is_no_time():
+    bound = Expression.parse("try_cast(s as date)", "spark").bind({"s": v.TEXT})
+    assert by_rows(bound, {"s": ["x", "2024-02-30", "2024-03-10 noon"]}, 3) == [None, None, ERROR]
+
+
+LEVEL = v.ColumnType(v.Kind.TEXT, labels=("low", "mid", "high"))
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("v >= 'mid'", [False, True, True, None]),
+        ("'mid' > v", [True, False, False, None]),
+        ("v between 'low' and 'mid'", [True, False, True, None]),
+        ("v in ('low', 'other')", [True, False, False, None]),
+        ("coalesce(v, 'none') = 'none'", [False, False, False, True]),
+        ("regexp_matches(v, 'i')", [False, True, True, None]),
+    ],
+)
+def test_labels_compare_in_their_own_order(sql, expected):
+    bound, values = Expression.parse(sql).bind({"v": LEVEL}), ["low", "high", "mid", None]
+    assert (
+        by_rows(bound, {"v": values}, 4) == bound.evaluate({"v": pa.array(values)}, 4).to_pylist() == expected
+    )
+
+
+@pytest.mark.parametrize(
+    "sql",
+    ["v > 'other'", "v > s", "greatest(v, 'mid')", "coalesce(v, 'low') < 'mid'", "v > 'mid' and sin(1) > 0"],
+)
+def test_sql_that_would_lose_the_order_of_labels_is_refused(sql):
+    with pytest.raises(ValueError, match="has the order"):
+        Expression.parse(sql).bind({"v": LEVEL, "s": v.TEXT})
+
+
+def test_a_filtered_column_keeps_its_labels():
+    value = Expression.when(Expression.parse("v <> 'low'"), Expression.column("v"))
+    assert value.bind({"v": LEVEL}).type == LEVEL
+
+
+def test_sql_sees_utc_whatever_the_zone():
+    zoned = v.ColumnType(v.Kind.TIMESTAMP, zone="America/New_York")
+    for sql in ("hour(t)", "strftime(t, '%H')::int"):
+        assert Expression.parse(sql).bind({"t": zoned}).of_row({"t": datetime(2024, 1, 1, 2)}) == 2
 
 
 def test_long_expressions():

@@ -15,7 +15,7 @@ import duckdb
 import pytest
 from dbt_feature_store.expressions import Expression
 from dbt_feature_store.values import ColumnType, converter, plain, to_array, to_list
-from expression_samples import COLUMNS, EXPRESSIONS, GRAMMAR, REFUSED_INPUTS
+from expression_samples import BY_DUCKDB, COLUMNS, EXPRESSIONS, GRAMMAR, REFUSED_INPUTS, REWRITES
 
 ROWS = 12
 TYPE_NAMES = {
@@ -130,18 +130,20 @@ class Warehouse:
         may_refuse = self.dialect == "spark" or REFUSED_INPUTS.get(self.dialect, set()) & {*inputs.values()}
         return may_refuse and re.search("cannot be converted|out of range", str(error.value))
 
-    def differences(self, sql, parts=None):
+    def differences(self, sql, parts=None, is_by_duckdb=False):
         """A warehouse may skip, or not, an operand that cannot affect the result. So an error on one side
         alone is excused where both sides fail on one of the SQL's smaller `parts`."""
         expression = Expression.parse(sql, self.dialect)
         try:
             bound = expression.bind(self.types)
         except ValueError as error:
-            if parts is None or set(self.values(sql)) != {ERROR}:
+            if parts is None or self.values(sql) != [ERROR] * ROWS:
                 yield f"{sql}: only Python refuses it: {error}"
             return
+        if bound.is_by_duckdb != is_by_duckdb:
+            yield f"{sql}: is_by_duckdb is {bound.is_by_duckdb}"
         ours, theirs = by_rows(bound, self.columns, ROWS), self.values(sql)
-        if set(theirs) == {ERROR} and (parts is None or ERROR not in ours):
+        if theirs == [ERROR] * ROWS and (parts is None or ERROR not in ours):
             yield f"{sql}: the warehouse refuses it"
         for row, (our, their) in enumerate(zip(ours, theirs, strict=True)):
             if ERROR in (our, their) and any(self.both_fail(part, row) for part in parts or ()):
@@ -187,6 +189,12 @@ class WarehouseContract:
         ]
         assert not found, "\n".join(found)
 
+    def test_each_named_rewrite_works(self, warehouse):
+        for refused, advice, rewrite in REWRITES[self.dialect]:
+            with pytest.raises(ValueError, match=advice):
+                Expression.parse(refused, self.dialect).bind(warehouse.types)
+            assert not list(warehouse.differences(in_dialect(rewrite, self.dialect)))
+
 
 class TestDuckDB(WarehouseContract):
     dialect = "duckdb"
@@ -195,4 +203,9 @@ class TestDuckDB(WarehouseContract):
     @classmethod
     def run_sql(cls):
         with duckdb.connect(config={"threads": 1}) as connection:
+            connection.execute("set timezone = 'UTC'")
             yield lambda sql: connection.execute(sql).fetchall()
+
+    @pytest.mark.parametrize("sql", entries(BY_DUCKDB))
+    def test_sql_outside_the_subset(self, warehouse, sql):
+        assert not list(warehouse.differences(in_dialect(sql, "duckdb"), is_by_duckdb=True))

@@ -2,6 +2,7 @@
 
 import enum
 import random
+import uuid
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -58,7 +59,8 @@ ROW_WISE = [
     lambda g: ~g.x.isin([0, 5, 0.1]),
     lambda g: g.i.isin(np.array([5.0, 2.5])) | g.i.isin([]),
     lambda g: g.m == 0.1,
-    lambda g: g.m * 3 > 0.3,
+    lambda g: (g.m >= 0.1) & (g.m < 7),
+    lambda g: g.s.str.upper() == " SS ",
     lambda g: g.s.str.lower().str.startswith("buy", na=False),
     lambda g: g.s.str.endswith("l", na=True),
     lambda g: g.s.str.contains("BUY|sell", case=False, na=False),
@@ -111,6 +113,7 @@ NOT_ROW_WISE = [
     lambda g: g.b == pd.isna(g.x),
     lambda g: g.b == isinstance(g.x, pd.Series),
     lambda g: g.b == ("x" in g),
+    lambda g: g.x > random.random(),
     lambda g: True,
     lambda g: g,
     lambda g: 1 / 0,
@@ -118,12 +121,11 @@ NOT_ROW_WISE = [
 ]
 
 
-def assert_agrees_with_pandas(function):
+def assert_agrees_with_pandas(function, frame=FRAME):
     expression = trace(function)
-    assert expression is not None
-    columns = {name: read_column(FRAME[name]) for name in expression.columns}
+    columns = {name: read_column(frame[name]) for name in expression.columns}
     bound = expression.bind({name: column_type for name, (_, column_type) in columns.items()})
-    expected = function(FRAME.astype({"m": float})).tolist()  # as the engine gives it to a filter
+    expected = frame.index.isin(frame[function(frame)].index).tolist()
     assert by_rows(bound, {name: to_list(*column) for name, column in columns.items()}, 8) == expected
     assert bound.evaluate({name: array for name, (array, _) in columns.items()}, 8).to_pylist() == expected
 
@@ -170,10 +172,75 @@ def random_filter(rng, family, depth):
     return "".join(random_filter(rng, x, depth - rng.choice([1, 1, 2])) if x in FORMS else x for x in form)
 
 
-def test_random_filters():
+NULLABLE = FRAME.astype({"x": "Float64", "y": "Float64", "i": "Int64", "b": "boolean", "s": "string"})
+NULLABLE.loc[3, ["i", "b"]] = pd.NA
+
+
+@pytest.mark.parametrize("frame", [FRAME, NULLABLE], ids=["NaN", "NA"])
+def test_random_filters(frame):
     rng = random.Random(7)
     for _ in range(200):
-        assert_agrees_with_pandas(eval(f"lambda g: {random_filter(rng, 'B', 4)}"))
+        assert_agrees_with_pandas(eval(f"lambda g: {random_filter(rng, 'B', 4)}"), frame)
+
+
+OWN_TYPES = NULLABLE.assign(
+    plain=FRAME.x,
+    single=FRAME.x.astype("float32"),
+    small=FRAME.i.astype("int8"),
+    ts=FRAME.t.dt.tz_localize("UTC").dt.tz_convert("America/New_York"),
+    late=(FRAME.t + timedelta(days=7400)).dt.tz_localize("UTC").dt.tz_convert("America/New_York"),
+    v=pd.Categorical(["low", "high", "mid", None] * 2, ["low", "mid", "high"], ordered=True),
+    id=[uuid.UUID(int=n) for n in range(8)],
+    wait=FRAME.t - FRAME.u,
+)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda g: g.i != 5,
+        lambda g: ~(g.i > 1) | (g.plain != 5),
+        lambda g: ~g.i.isin([5]),
+        lambda g: ~(-g.i.abs() < -2),
+        lambda g: ~g.s.str.startswith("b"),
+        lambda g: ~g.s.str.contains("b", na=False),
+        lambda g: g.s.str.len() != 3,
+        lambda g: g.i.fillna(5) != 5,
+        lambda g: g.ts.dt.hour >= 19,
+        lambda g: g.late.dt.hour.isin([20, 13]),
+        lambda g: (g.ts + timedelta(hours=3)).dt.day == 9,
+        lambda g: g.ts > "2024-03-08 21:00",
+        lambda g: g.ts >= pd.Timestamp("2024-03-09 02:00", tz="Asia/Tokyo"),
+        lambda g: g.v >= "mid",
+        lambda g: ~g.v.between("low", "mid"),
+        lambda g: (g.v != "other") & ~g.v.isin(["low"]),
+        lambda g: g.single == 0.1,
+        lambda g: g.small > 2.5,
+        lambda g: g.id == uuid.UUID(int=1),
+        lambda g: g.id == str(uuid.UUID(int=1)),
+        lambda g: g.wait.abs() > np.timedelta64(1, "D"),
+    ],
+)
+def test_the_users_own_types(function):
+    assert_agrees_with_pandas(function, OWN_TYPES)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda g: g.small * 2 > 0,
+        lambda g: g.single * 3 > 0.3,
+        lambda g: g.m * 3 > 0.3,
+        lambda g: g.v > "other",
+        lambda g: g.v.fillna("low") < "mid",
+        lambda g: g.ts > datetime(2024, 3, 9),
+        lambda g: g.i != g.plain,
+    ],
+)
+def test_what_is_left_to_pandas(function):
+    types = {name: read_column(OWN_TYPES[name])[1] for name in OWN_TYPES}
+    with pytest.raises(ValueError):
+        trace(function).bind(types)
 
 
 def test_text_is_the_same_for_the_same_filter_only():

@@ -2,6 +2,7 @@
 
 import enum
 import uuid
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -36,12 +37,19 @@ class Colour(enum.StrEnum):
         (pd.Timestamp("2024-03-10 08:00:00.000000999", tz="America/New_York"), NOON, v.TIMESTAMP),
         (np.datetime64(-1, "ns"), datetime(1969, 12, 31, 23, 59, 59, 999999), v.TIMESTAMP),
         (NOON.date(), NOON.date(), v.DATE),
-        (np.timedelta64(1, "s"), np.timedelta64(1, "s"), v.OTHER),
+        (np.timedelta64(1, "s"), timedelta(seconds=1), v.DURATION),
+        (np.timedelta64(-1, "ns"), timedelta(microseconds=-1), v.DURATION),
+        (pd.Timedelta(-1), timedelta(microseconds=-1), v.DURATION),
+        (pa.MonthDayNano([1, 2, 3000]), timedelta(32, microseconds=3), v.DURATION),
         ([1], [1], v.OTHER),
     ],
 )
 def test_any_input_has_one_canonical_form(raw, canonical, column_type):
-    assert (v.plain(raw), type(v.plain(raw)), v.type_of(raw)) == (canonical, type(canonical), column_type)
+    assert (v.plain(raw), type(v.plain(raw)), v.type_of(raw).bare) == (
+        canonical,
+        type(canonical),
+        column_type,
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,11 +64,17 @@ def test_any_input_has_one_canonical_form(raw, canonical, column_type):
         "2024-03-10 12:00",
         "2024-03-10T07:00:00.000000900-05:00",
         "2024-03-10T12:00:00Z",
+        "2024-03-10t12:00:00z",
+        "2024/03/10 12:00:00",
+        "2024/3/10 7:00:00.0 -0500",
+        "2024.03.10 12:00 PM GMT",
+        "2024-03-11 12:00 am +12:00",
     ],
 )
 def test_every_spelling_of_a_moment_agrees(spelling):
     assert v.to_micros(spelling) == 1_710_072_000_000_000
     assert v.from_micros(v.to_micros(spelling)) == NOON
+    assert v.read_micros(pd.Series([spelling])).to_pylist() == [1_710_072_000_000_000]
 
 
 def test_timestamps_beyond_nanoseconds_range():
@@ -72,6 +86,8 @@ def test_timestamps_beyond_nanoseconds_range():
     [
         *[(null, "null") for null in (None, pd.NaT, pd.NA, np.nan, np.datetime64("NaT", "s"))],
         *[(number, "unit") for number in (1_700_000_000, 1.7e9, np.int64(5), "1701011200123")],
+        *[(text, "not an ISO") for text in ("03/10/2024", "24/03/10", "2024/13/01", "2024/03/10 13:00 PM")],
+        ("2024/03/10 12:00 EST", "not an ISO"),
         ("yesterday", "'yesterday' is not an ISO"),
         (np.datetime64(2**50, "s"), "years 1 to 9999"),
         ([], "not a timestamp"),
@@ -133,9 +149,10 @@ def test_keys_convert_only_without_loss(column_type, key, spellings, refused):
         ("decimal", "duckdb", "decimal(18,3)"),
         ("DECIMAL(12, 2)", "spark", "decimal(12,2)"),
         ("character varying(20)", "postgres", "text"),
-        ("ENUM('a', 'b')", "duckdb", "text"),
+        ("INTERVAL", "duckdb", "duration"),
+        ("interval day to second", "spark", "duration"),
         ("timestamp(3) with time zone", "postgres", "timestamp"),
-        ("DECIMAL(4,1)[]", "duckdb", "other"),
+        ("DECIMAL(4,1)[]", "duckdb", 'other {"sql": "DECIMAL(4,1)[]"}'),
         ("array<int>", "spark", "other"),
     ],
 )
@@ -154,3 +171,38 @@ def test_types_only_widen_within_their_family():
     assert v.widen(v.UNKNOWN, v.DATE) == v.widen(v.DATE, v.UNKNOWN) == v.DATE
     assert v.widen(v.INTEGER, v.FLOAT) == v.widen(v.FLOAT, v.DECIMAL) == v.FLOAT
     assert v.widen(v.INTEGER, v.TEXT) == v.INTEGER
+
+
+LEVEL = ColumnType(Kind.TEXT, labels=("low", "mid", "high"))
+
+
+def test_details_survive_as_text():
+    enum_type = ColumnType.from_sql("ENUM('It''s', 'a, \"b\")')", "duckdb")
+    assert enum_type.labels == ("It's", 'a, "b")')
+    aware = v.type_of(pd.Timestamp(NOON, tz="Asia/Tokyo"))
+    offset = v.type_of(datetime.fromisoformat("2024-03-10T12:00-03:30"))
+    assert (aware.zone, offset.zone, v.type_of(pd.NA).has_na) == ("Asia/Tokyo", "-03:30", True)
+    for column_type in (enum_type, LEVEL, aware, offset, v.type_of(pd.NA), v.type_of(np.int8(1))):
+        assert vars(ColumnType.parse(str(column_type))) == vars(replace(column_type))
+
+
+def test_an_ordered_column_keeps_its_order():
+    assert v.learned(LEVEL, "mid") == v.widen(v.TEXT, LEVEL) == LEVEL
+    assert v.widen(ColumnType(Kind.TEXT, labels=("low", "high")), LEVEL) == LEVEL
+    with pytest.raises(ValueError, match="'top' is not among"):
+        v.learned(LEVEL, "top")
+    with pytest.raises(ValueError, match="one order"):
+        v.widen(LEVEL, ColumnType(Kind.TEXT, labels=("high", "low")))
+
+
+def test_a_zone_and_na_outlast_plain_values():
+    assert v.learned(v.learned(v.TIMESTAMP, pd.Timestamp(NOON, tz="Asia/Tokyo")), NOON).zone == "Asia/Tokyo"
+    assert v.learned(v.learned(v.INTEGER, pd.NA), 0.5) == ColumnType(Kind.FLOAT, has_na=True)
+
+
+def test_text_as_a_duration():
+    convert = v.converter(v.DURATION)
+    assert {convert(text) for text in ("PT10M", "00:10:00", "10 minutes")} == {timedelta(minutes=10)}
+    for text in ("10", "P1M", 10, "soon"):
+        with pytest.raises(ValueError, match="cannot be converted"):
+            convert(text)

@@ -1,7 +1,7 @@
 """The user's SQL, and row-wise pandas filters, evaluated in Python.
 
-`parsing` and `tracing` make a `tree`. Given its columns' types, `functions` turn the tree into typed `terms`,
-which `rows` evaluates for one row and `columns` over Arrow arrays.
+`parsing` and `tracing` make a `tree`. Given its columns' types, `binding` turns it into typed `terms`,
+by `functions` or else `by_duckdb`. `rows` evaluates those for one row, and `columns` over Arrow arrays.
 """
 
 from .expression import Bound, Expression

@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..values import ColumnType, Kind, map_distinct, to_array, to_list
-from .terms import INTERVAL, Apply, Case, Coalesce, Constant, Input, Logic, Term
+from ..values import ColumnType, Kind, map_distinct, roomy, to_array, to_list
+from .terms import Apply, Case, Coalesce, Constant, Input, Logic, Term
 
 type Data = Any  # an array, or a scalar that stands for a constant one
 
@@ -113,6 +113,9 @@ def _on_needed_rows(term: Apply, args: list[Data], needed: pa.Array) -> pa.Array
 
 
 def _by_rows(term: Apply, args: list[Data], length: int) -> pa.Array:
+    if term.kernel and term.is_kernel_final:
+        result = term.kernel(*args)
+        return result if len(result) == length else pa.repeat(result[0], length)  # of constants alone
     function = term.call
     varying = [index for index, data in enumerate(args) if isinstance(data, pa.Array)]
     fixed = [
@@ -131,9 +134,7 @@ def _by_rows(term: Apply, args: list[Data], length: int) -> pa.Array:
 
 
 def _scalar(value: object, column_type: ColumnType) -> pa.Scalar:
-    return (
-        pa.scalar(value, pa.duration("us")) if column_type == INTERVAL else to_array([value], column_type)[0]
-    )
+    return roomy(to_array([value], column_type))[0]
 
 
 def _filled(booleans: Data, value: bool) -> Data:
@@ -149,6 +150,7 @@ def _filled(booleans: Data, value: bool) -> Data:
 
 def _alike(left: Data, right: Data) -> tuple[Data, Data]:
     """Two columns of one SQL type may differ in Arrow, as text or in their number of digits."""
+    left, right = roomy(left), roomy(right)
     if left.type == right.type:
         return left, right
     for one, other in ((left, right), (right, left)):

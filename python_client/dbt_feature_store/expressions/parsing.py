@@ -10,12 +10,11 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
 from ..values import BOOLEAN, FLOAT, TEXT, UNKNOWN, ColumnType, Kind
+from .binding import check
 from .dialects import DUCKDB, Dialect
-from .functions import FUNCTIONS, check
+from .functions import FUNCTIONS
 from .rewrites import rewrite_for
 from .tree import MAX_DEPTH, Call, Column, Literal, Node, is_too_large
-
-MAX_LENGTH = 10_000
 
 _TOO_DEEP = "it is nested too deeply; compute its parts as columns of the model that it reads"
 _NULL = Literal(None, UNKNOWN)
@@ -46,10 +45,6 @@ _KEYWORD_CALLS = ("trim", "substring", "position")
 
 
 def parse(sql: str, dialect: Dialect) -> Node:
-    if len(sql) > MAX_LENGTH:
-        raise ValueError(
-            f"it is over {MAX_LENGTH:,} characters; compute it as a column of the model it reads"
-        )
     reader = sqlglot.Dialect.get_or_raise(dialect.name)
     try:
         tokens = reader.tokenize(sql)
@@ -212,7 +207,7 @@ class _Translator:
         if name == "interval":
             return self._call("INTERVAL", node.this, Literal("", TEXT))
         if node.to.is_type("char", "nchar", "bpchar") or node.args.get("format"):
-            raise ValueError("Python does not pad or format in a cast; cast to varchar or string")
+            raise ValueError("Python does not pad or format in a cast; cast to text, or on Spark to string")
         # sqlglot reads each of Spark's casts as TryCast, and marks only the real ones as safe.
         return self._call("TRY_CAST" if node.args.get("safe") else "CAST", node.this, Literal(name, TEXT))
 

@@ -9,9 +9,6 @@ from typing import Any
 
 from ..values import BOOLEAN, UNKNOWN, ColumnType, Kind
 
-# Values are timedeltas. No column has this type, so it exists only inside an expression.
-INTERVAL = ColumnType(Kind.OTHER, bits=64)
-
 
 @dataclass(frozen=True, eq=False)
 class Term:
@@ -19,6 +16,7 @@ class Term:
     _: KW_ONLY
     nullable: bool = True
     may_be_nan: bool = False  # columns hold no NaN, but arithmetic makes it, and SQL orders it above all
+    dtype: ColumnType = UNKNOWN  # with the details that pandas heeds and SQL does not
 
     @property
     def kind(self) -> Kind:
@@ -46,6 +44,7 @@ class Apply(Term):
     takes_nulls: bool
     on_null: bool | None
     gives_null: bool
+    is_kernel_final: bool = False  # its error is the answer, and no row need be tried
 
     def call(self, *values: object) -> Any:
         try:
@@ -72,7 +71,24 @@ class Coalesce(Term):
 
 
 def constant(value: Any, column_type: ColumnType, is_literal: bool = False) -> Constant:
-    return Constant(column_type, value, is_literal, nullable=value is None, may_be_nan=value != value)
+    return Constant(
+        _in_sql(column_type),
+        value,
+        is_literal,
+        nullable=value is None,
+        may_be_nan=value != value,
+        dtype=column_type,
+    )
+
+
+def column(name: str, column_type: ColumnType) -> Term:
+    if column_type.kind is Kind.UNKNOWN:
+        return constant(None, column_type)
+    return Input(_in_sql(column_type), name, dtype=column_type)
+
+
+def _in_sql(column_type: ColumnType) -> ColumnType:
+    return replace(column_type, zone=None, has_na=False, narrow=None)
 
 
 NULL = constant(None, UNKNOWN)

@@ -1,4 +1,4 @@
-"""Turns a row-wise pandas filter into an expression, by calling it once on a stand-in that records."""
+"""Turns a row-wise pandas filter into an expression, by calling it on a stand-in that records."""
 
 import re
 from collections.abc import Callable
@@ -12,17 +12,16 @@ lazy import pandas as pd
 from ..values import ColumnType, Kind, plain, type_of
 from .expression import Expression
 from .names import quote
-from .terms import INTERVAL
 from .tree import Call, Literal, is_too_large
 
 
 def trace(function: Callable[[Any], Any]) -> Expression | None:
     """The filter as an expression, or None if it does anything but the row-wise things recorded here."""
     try:
-        result = function(_Frame())
-        return _mask(result) if type(result) is _Series else None
+        first, second = (_record("IS TRUE", "{}", _mask(function(_Frame())))._expression for _ in range(2))
     except Exception, _NotRowWise:
         return None
+    return first if first == second else None  # it may read the clock, or draw a random number
 
 
 class _NotRowWise(BaseException):
@@ -73,11 +72,6 @@ def _expression_of(operand: Any) -> Expression:
         return operand._expression
     if getattr(operand, "nanosecond", 0) or getattr(operand, "nanoseconds", 0):
         _refuse()
-    if isinstance(operand, timedelta):
-        micros = operand // timedelta(microseconds=1)
-        return Expression(
-            f"interval '{micros} microseconds'", Literal(timedelta(microseconds=micros), INTERVAL)
-        )
     value, value_type = plain(operand), type_of(operand)
     # pandas treats decimals and each spelling of null in their own ways, and an enum is not its value.
     if value_type.kind in (Kind.OTHER, Kind.UNKNOWN, Kind.DECIMAL) or not _is_same(
@@ -94,10 +88,12 @@ def _is_same(value: object, operand: object, value_type: ColumnType) -> bool:
 def _sql_of(value: object, value_type: ColumnType) -> str:
     if isinstance(value, int):
         return str(value).lower()
+    if isinstance(value, timedelta):
+        return f"interval '{value // timedelta(microseconds=1)} microseconds'"
     text = quote(str(value), "'")
     if value_type.kind in (Kind.TEXT, Kind.UUID):
         return text
-    return f"{text}::{'double' if value_type.kind is Kind.FLOAT else value_type}"
+    return f"{text}::{'double' if value_type.kind is Kind.FLOAT else value_type.kind.value}"
 
 
 def _mask(series: object) -> Expression:
@@ -130,7 +126,7 @@ def _floor_operator(symbol: str, sql: str) -> Callable[[_Series, object], _Serie
 
 def _connective(name: str) -> Callable[[_Series, object], _Series]:
     def record(self: _Series, other: object) -> _Series:
-        return _record(name, f"({{}} {name.lower()} {{}})", _mask(self), _mask(other))
+        return _record(f"pandas {name}", f"({{}} {name.lower()} {{}})", _mask(self), _mask(other))
 
     return record
 
@@ -167,10 +163,10 @@ class _Series(_Recorded):
         return self
 
     def __invert__(self) -> _Series:
-        return _record("NOT", "(not {})", _mask(self))
+        return _record("pandas NOT", "(not {})", _mask(self))
 
     def __neg__(self) -> _Series:
-        return _record("NEGATE", "(- {})", self)
+        return _record("pandas NEGATE", "(- {})", self)
 
     def __abs__(self) -> _Series:
         return _record("pandas abs", "abs({})", self)
@@ -218,13 +214,13 @@ class _Texts(_Recorded):
     lower, upper = partialmethod(_method, "lower", "lower"), partialmethod(_method, "upper", "upper")
     strip, len = partialmethod(_method, "strip", "trim"), partialmethod(_method, "len", "length")
 
-    def startswith(self, pat: object, na: object = False) -> _Series:
+    def startswith(self, pat: object, na: object = ...) -> _Series:
         return self._test("startswith", "starts_with", pat, na)
 
-    def endswith(self, pat: object, na: object = False) -> _Series:
+    def endswith(self, pat: object, na: object = ...) -> _Series:
         return self._test("endswith", "ends_with", pat, na)
 
-    def contains(self, pat: str, case: bool = True, *, na: object = False, regex: bool = True) -> _Series:
+    def contains(self, pat: str, case: bool = True, *, na: object = ..., regex: bool = True) -> _Series:
         # pandas has two regex engines and two ways to ignore case. They agree on choices of plain words.
         if (regex and not re.fullmatch(r"[\w |/@:,=-]*", pat)) or not (case or (regex and pat.isascii())):
             _refuse()
@@ -232,9 +228,10 @@ class _Texts(_Recorded):
         return self._test("contains", "regexp_matches", pattern, na)
 
     def _test(self, name: str, sql_name: str, pattern: object, na: object) -> _Series:
-        if type(pattern) is not str or type(na) is not bool:
+        if type(pattern) is not str or not (na is ... or type(na) is bool):
             _refuse()
-        return _record(f"pandas {name}", f"{sql_name}({{}}, {{}})", self._expression, pattern).fillna(na)
+        found = _record(f"pandas {name}", f"{sql_name}({{}}, {{}})", self._expression, pattern)
+        return _record("pandas mask", "coalesce({}, false)", found) if na is ... else found.fillna(na)
 
 
 class _Times(_Recorded):

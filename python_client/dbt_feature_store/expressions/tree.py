@@ -52,7 +52,26 @@ class Call:
         return self.args[0].size if self.args and self.name in ("nullif", "BETWEEN") else 0
 
 
-type Node = Column | Literal | Call
+@dataclass(frozen=True)
+class Sql:
+    """DuckDB's SQL, with all that DuckDB needs to evaluate it if the interpreter cannot."""
+
+    text: str
+    settings: Settings
+    names: tuple[str, ...]  # of its columns, as written
+    args: tuple[Node, ...]  # those columns
+    tree: Node | None  # None outside the subset
+
+    depth: ClassVar[int] = 0
+    size: ClassVar[int] = 1
+
+    @staticmethod
+    def of(text: str, settings: Settings, names: tuple[str, ...], tree: Node | None) -> Sql:
+        return Sql(text, settings, names, tuple(Column(name, DUCKDB) for name in names), tree)
+
+
+type Node = Column | Literal | Call | Sql
+type Settings = frozendict[str, str]
 
 
 def is_too_large(node: Node) -> bool:
@@ -62,12 +81,18 @@ def is_too_large(node: Node) -> bool:
 def columns_in(node: Node) -> Iterator[Column]:
     if isinstance(node, Column):
         yield node
-    elif isinstance(node, Call):
+    elif isinstance(node, Call | Sql):
         for arg in node.args:
             yield from columns_in(arg)
 
 
+def calls_in(node: Node) -> set[str]:
+    return {node.name, *{*calls_in(arg) for arg in node.args}} if isinstance(node, Call) else set()
+
+
 def map_columns(node: Node, function: Callable[[Column], Column]) -> Node:
-    if isinstance(node, Call):
+    if isinstance(node, Sql) and node.tree:
+        node = replace(node, tree=map_columns(node.tree, function))
+    if isinstance(node, Call | Sql):
         return replace(node, args=tuple(map_columns(arg, function) for arg in node.args))
     return function(node) if isinstance(node, Column) else node

@@ -10,31 +10,43 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .casts import converter
+from .scalars import plain
 from .times import MAX_MICROS, MIN_MICROS, from_micros
-from .types import DECIMAL, ColumnType, Kind
+from .types import ColumnType, Kind
 
 
 def to_array(values: list[Any], column_type: ColumnType) -> pa.Array:
     """An array of canonical values. Integers beyond 64 bits are held as decimals of scale 0."""
     try:
-        array = pa.array(values, column_type.arrow)
-    except (OverflowError, pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        array = pa.array(values, _inferred(values) if column_type.kind is Kind.OTHER else column_type.arrow)
+    except (OverflowError, pa.ArrowException) as error:
         if column_type.kind is Kind.INTEGER:
             return _wide_integers(values)
         raise ValueError(f"these {column_type} values do not fit in one column: {error}") from None
-    if column_type == DECIMAL and pa.types.is_null(array.type):
+    if column_type.kind is Kind.DECIMAL and pa.types.is_null(array.type):
         return pa.nulls(len(values), pa.decimal128(38, 0))
-    if isinstance(array, pa.ChunkedArray):  # over 2 GB of text
-        return array.cast(pa.large_string()).combine_chunks()
-    return array
+    return joined(array) if isinstance(array, pa.ChunkedArray) else array  # over 2 GB of text
 
 
 def to_list(array: pa.Array, column_type: ColumnType) -> list[Any]:
-    """The inverse of `to_array`."""
+    """The inverse of `to_array`. A map is a dict, at any depth."""
+    if pa.types.is_nested(array.type) or pa.types.is_interval(array.type):
+        return list(map(_plain_throughout, array.to_pylist(maps_as_pydicts="lossy")))
     values: list[Any] = array.to_pylist()
     if column_type.kind is Kind.INTEGER and pa.types.is_decimal(array.type):
         return [None if value is None else int(value) for value in values]
     return values
+
+
+def roomy(data: Any) -> Any:
+    """The same values, in a type that can grow beyond 2 GB."""
+    if data.type in (pa.string(), pa.string_view()):
+        return data.cast(pa.large_string())
+    return data.cast(pa.large_binary()) if data.type == pa.binary() else data
+
+
+def joined(chunks: pa.ChunkedArray) -> pa.Array:
+    return (roomy(chunks) if chunks.nbytes >= 2**31 - 1 else chunks).combine_chunks()
 
 
 def map_distinct(
@@ -45,14 +57,15 @@ def map_distinct(
         return to_array([None], to_type).take(pa.nulls(len(array), pa.int32()))
     encoded = array.dictionary_encode()
     results = [function(value) for value in to_list(encoded.dictionary, from_type)]
-    return to_array(results, to_type).take(encoded.indices)
+    return roomy(to_array(results, to_type)).take(encoded.indices)
 
 
 def cast_column(array: pa.Array, from_type: ColumnType, to_type: ColumnType) -> pa.Array:
     """What `converter(to_type)` gives for each value."""
-    if from_type == to_type or to_type.kind in (Kind.UNKNOWN, Kind.OTHER):
+    is_same = from_type.bare == to_type.bare and to_type.labels in (None, from_type.labels)
+    if is_same or to_type.kind in (Kind.UNKNOWN, Kind.OTHER):
         return array
-    if array.null_count < len(array):
+    if array.null_count < len(array) and to_type.labels is None:
         try:
             if (cast := _cast_in_arrow(array, from_type.kind, to_type)) is not None:
                 return cast
@@ -93,7 +106,9 @@ def _cast_in_arrow(array: pa.Array, kind: Kind, to_type: ColumnType) -> pa.Array
             return decimals if to_type.arrow is None else decimals.cast(to_type.arrow)
         case (Kind.UUID, Kind.TEXT):
             return array
-        case (Kind.INTEGER, Kind.TEXT) | (Kind.DATE, Kind.TIMESTAMP) | (Kind.TIMESTAMP, Kind.DATE):
+        case (Kind.INTEGER, Kind.TEXT):
+            return array.cast(pa.large_string())
+        case (Kind.DATE, Kind.TIMESTAMP) | (Kind.TIMESTAMP, Kind.DATE):
             return array.cast(to_type.arrow)
         case (Kind.TEXT, Kind.TIMESTAMP):
             return checked_timestamps(_parse_timestamps(array).view(pa.int64()))
@@ -123,6 +138,29 @@ def _decimals_as_floats(array: pa.Array) -> pa.Array:
             nulls = array.is_null().to_numpy(zero_copy_only=False)
             return pa.array(low_words / float(10**array.type.scale), mask=nulls)
     return array.cast(pa.large_string()).cast(pa.float64())
+
+
+def _inferred(values: list[Any]) -> pa.DataType:
+    """Arrow would make one struct of all dicts, and give each the others' keys."""
+    present = [value for value in values if value is not None]
+    if present and all(isinstance(value, list | tuple) for value in present):
+        return pa.large_list(_inferred([*value for value in present]))
+    if not present or not all(isinstance(value, dict) for value in present):
+        return pa.infer_type(present)
+    keys = list(present[0])
+    names = {key.lower() for key in keys if isinstance(key, str) and key}  # as DuckDB tells fields apart
+    if 0 < len(names) == len(keys) and all(list(value) == keys for value in present):
+        return pa.struct({key: _inferred([value[key] for value in present]) for key in keys})
+    all_keys, items = [*value for value in present], [*value.values() for value in present]
+    return pa.map_(_inferred(all_keys or [""]), _inferred(items))
+
+
+def _plain_throughout(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {plain(key): _plain_throughout(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain_throughout, value))
+    return value if isinstance(value, float) else plain(value)  # within a list, NaN is not null
 
 
 def _wide_integers(values: list[Any]) -> pa.Array:

@@ -4,10 +4,12 @@ import re
 import struct
 import uuid
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import cache
 from typing import Any
+
+lazy import pandas as pd
 
 from .scalars import plain
 from .times import from_micros, to_micros
@@ -39,6 +41,8 @@ def converter(column_type: ColumnType) -> Converter:
         except (ValueError, TypeError, KeyError, ArithmeticError) as error:
             if column_type.kind in (Kind.TIMESTAMP, Kind.DATE):
                 raise ValueError(str(error)) from None  # it already says why
+            if column_type.labels is not None:
+                raise ValueError(f"{raw!r} is not among the labels {list(column_type.labels)}") from None
             raise ValueError(f"{raw!r} cannot be converted to {column_type}") from None
 
     if column_type.kind is Kind.INTEGER and column_type.bits:
@@ -50,6 +54,8 @@ def converter(column_type: ColumnType) -> Converter:
 
 def _limited(cast: Converter, column_type: ColumnType) -> Converter:
     """Add the rounding and the range check of a warehouse's type."""
+    if (labels := column_type.labels) is not None:
+        return lambda value: labels[column_type.ranks[cast(value)]]
     if column_type.precision is not None:
         step = Decimal(1).scaleb(-(column_type.scale or 0))
         context = Context(prec=column_type.precision, rounding=ROUND_HALF_UP)
@@ -119,6 +125,14 @@ def _timestamp(value: Any) -> datetime:
     return value if type(value) is datetime else from_micros(to_micros(value))
 
 
+def _duration(value: Any) -> Any:
+    if type(value) is timedelta:
+        return value
+    if type(value) is not str or _NUMBER.fullmatch(value) or re.match(r"\s*-?P[^T]*[YM]", value):
+        raise TypeError  # pandas would take a bare number for nanoseconds, and ISO's months for minutes
+    return plain(pd.Timedelta(value))
+
+
 _CASTS: dict[Kind, Converter] = {
     Kind.BOOLEAN: _boolean,
     Kind.INTEGER: _integer,
@@ -127,5 +141,6 @@ _CASTS: dict[Kind, Converter] = {
     Kind.TEXT: _text,
     Kind.UUID: _uuid,
     Kind.TIMESTAMP: _timestamp,
+    Kind.DURATION: _duration,
     Kind.DATE: lambda value: _timestamp(value).date(),
 }

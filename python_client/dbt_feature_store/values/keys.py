@@ -19,7 +19,7 @@ _PLAIN_INTEGER = re.compile(r"[1-9][0-9]{0,17}").fullmatch
 
 def key_type_of(value: object) -> ColumnType:
     """Like `type_of`, but a whole number is INTEGER: pandas turns integer keys to floats beside a null."""
-    return INTEGER if _is_whole(plain(value)) else type_of(value)
+    return INTEGER if _is_whole(plain(value)) else type_of(value).bare
 
 
 @cache
@@ -28,9 +28,9 @@ def key_converter(column_type: ColumnType) -> Converter:
     if column_type.kind is Kind.UNKNOWN:
         return lambda raw: None if plain(raw) is None else key_converter(key_type_of(raw))(raw)
     is_integer = column_type.kind is Kind.INTEGER
-    cast = converter(ColumnType(Kind.INTEGER, 64) if is_integer else column_type)
+    cast = converter(ColumnType(Kind.INTEGER, 64) if is_integer else column_type.bare)
     is_lossless = _IS_LOSSLESS[column_type.kind]
-    wanted = "a 64-bit integer" if is_integer else str(column_type)
+    wanted = "a 64-bit integer" if is_integer else str(column_type.bare)
 
     def convert(raw: object) -> object:
         value = plain(raw)
@@ -87,5 +87,6 @@ _IS_LOSSLESS: dict[Kind, Callable[[Any, Any], bool]] = {
     Kind.UUID: lambda value, _: type(value) in (str, bytes),
     Kind.TIMESTAMP: lambda value, _: True,
     Kind.DATE: lambda value, key: converter(TIMESTAMP)(value) == datetime.combine(key, datetime.min.time()),
+    Kind.DURATION: lambda value, _: True,
     Kind.OTHER: lambda value, _: False,
 }

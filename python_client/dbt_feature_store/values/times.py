@@ -3,11 +3,14 @@
 import re
 import sys
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cache
 from numbers import Number
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
+import pyarrow as pa
 
 _EPOCH = datetime(1970, 1, 1)
 _EPOCH_UTC = _EPOCH.replace(tzinfo=UTC)
@@ -16,6 +19,12 @@ MIN_MICROS = (datetime.min - _EPOCH) // _MICROSECOND
 MAX_MICROS = (datetime.max - _EPOCH) // _MICROSECOND
 
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
+# Only the year may come first: 01/02/2024 is another day in another country.
+_YEAR_FIRST = re.compile(
+    r"(\d{4})([-/.])(\d\d?)\2(\d\d?)"
+    r"(?:(?:[T_]|,? +)(\d\d?):(\d\d?)(?::(\d\d?)([.,]\d+)?)? *([AP]M)? *(?:Z|UTC|GMT|([-+][\d:]+))?)?",
+    re.ASCII,
+)
 
 
 def to_micros(value: Any) -> int:
@@ -37,6 +46,22 @@ def from_micros(micros: int) -> datetime:
         return _EPOCH + _MICROSECOND * int(micros)
     except OverflowError:
         raise _out_of_range(f"{micros} microseconds since 1970") from None
+
+
+def zone_of(moment: datetime) -> str | None:
+    """The name of its zone, or else its offset, as Arrow spells them."""
+    if (offset := moment.utcoffset()) is None:
+        return None
+    if name := getattr(moment.tzinfo, "key", None):
+        return str(name)
+    if moment.tzinfo.utcoffset(None) is None:  # type: ignore[union-attr]
+        return str(pa.lib.tzinfo_to_string(moment.tzinfo))  # a zone of pytz or dateutil
+    return moment.strftime("%:z")[:6] if offset else "UTC"
+
+
+@cache
+def zone_named(name: str) -> tzinfo:
+    return (name[0] in "+-" and datetime.strptime(name, "%z").tzinfo) or ZoneInfo(name)
 
 
 def _reader_for(kind: type) -> Callable[[Any], int]:
@@ -87,10 +112,24 @@ def _from_text(value: str) -> int:
     if _NUMBER.fullmatch(text):  # `fromisoformat` would read some epoch numbers as dates near 1700
         return _refuse_number(value)
     try:
-        parsed = datetime.fromisoformat(text.removesuffix(" UTC"))
+        parsed = datetime.fromisoformat(text)
     except ValueError:
-        raise ValueError(f"{value!r} is not an ISO 8601 timestamp, such as '2024-01-31T09:30:00Z'") from None
+        try:
+            parsed = datetime.fromisoformat(_as_iso(text.upper()))
+        except ValueError:
+            raise ValueError(
+                f"{value!r} is not an ISO 8601 timestamp, such as '2024-01-31T09:30:00Z'"
+            ) from None
     return _from_datetime(parsed)
+
+
+def _as_iso(text: str) -> str:
+    if not (match := _YEAR_FIRST.fullmatch(text)):
+        return text.removesuffix(" UTC")
+    year, _, month, day, hour, minute, second, fraction, half, offset = match.groups("")
+    if half:
+        hour = str(datetime.strptime(hour, "%I").hour + 12 * (half == "PM"))
+    return f"{year}-{month:0>2}-{day:0>2}T{hour:0>2}:{minute:0>2}:{second:0>2}{fraction}{offset}"
 
 
 def _refuse_null(value: object) -> int:

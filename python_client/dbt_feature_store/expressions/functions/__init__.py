@@ -2,6 +2,6 @@
 
 from . import arithmetic, casts, conditions, dates, frames, maths, text  # noqa: F401 (they register functions)
 from .conditions import nan_as_null
-from .registry import FUNCTIONS, bind, check
+from .registry import FUNCTIONS
 
-__all__ = ["FUNCTIONS", "bind", "check", "nan_as_null"]
+__all__ = ["FUNCTIONS", "nan_as_null"]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ...values import DECIMAL, FLOAT, INTEGER, ColumnType, Kind, cast_column, converter
 from ..dialects import Dialect
-from ..terms import INTERVAL, NULL, Constant, Term, apply
+from ..terms import NULL, Constant, Term, apply
 from .casts import EXACT, cast
 from .coercion import BIGINT, coerced, operand_type
 from .dates import date_arithmetic, quotient
@@ -25,7 +25,7 @@ _FLOAT_KERNELS = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
 def arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
     if Kind.UNKNOWN in (left.kind, right.kind):
         return NULL
-    if any(term.kind in (Kind.DATE, Kind.TIMESTAMP) or term.type == INTERVAL for term in (left, right)):
+    if any(term.kind in (Kind.DATE, Kind.TIMESTAMP, Kind.DURATION) for term in (left, right)):
         return date_arithmetic(name, dialect, left, right)
     for term in (left, right):
         expect(term, "a number", *NUMBERS)
@@ -124,8 +124,7 @@ def as_single(dialect: Dialect, term: Term) -> Term:
 
 @function("NEGATE")
 def negate(dialect: Dialect, term: Term) -> Term:
-    if term.type != INTERVAL:
-        expect(term, "a number", *NUMBERS)
+    expect(term, "a number", *NUMBERS, Kind.DURATION)
     return _keeping_type(term, EXACT.minus if term.kind is Kind.DECIMAL else operator.neg, pc.negate_checked)
 
 

@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...values import DATE, FLOAT, INTEGER, ColumnType, Kind, cast_column, converter
-from ..dialects import Dialect
+from ..dialects import DUCKDB, Dialect
+from ..rewrites import IN_THE_MODEL
 from ..terms import Constant, Term, apply, constant, is_null
 from .registry import NUMBERS, described, function, literal_text
-from .text_casts import text_reader
+from .text_casts import surely_spelled, text_reader
 
 EXACT = Context(prec=200, rounding=ROUND_HALF_UP)  # Python's default keeps only 28 digits
 
@@ -47,10 +48,8 @@ def cast(dialect: Dialect, term: Term, to: ColumnType, *, or_null: bool = False,
 def _cast(dialect: Dialect, term: Term, type_name: Term, or_null: bool = False) -> Term:
     name = literal_text(type_name, "a type")
     to = ColumnType.from_sql(name, dialect.name)
-    if to.kind in (Kind.OTHER, Kind.UNKNOWN):
-        raise ValueError(
-            f"Python does not cast to {name}; use a number, text, boolean, date or timestamp type"
-        )
+    if to.kind in (Kind.OTHER, Kind.UNKNOWN, Kind.DURATION):
+        raise ValueError(f"Python does not cast to {name}; {IN_THE_MODEL}")
     if to.kind is Kind.TEXT and "(" in name:
         raise ValueError(f"Python does not cast to {name}; cast without a length, and use left()")
     if to.kind is Kind.TIMESTAMP and name not in ("timestamp", "timestamp_ntz"):
@@ -65,7 +64,13 @@ def _cast(dialect: Dialect, term: Term, type_name: Term, or_null: bool = False) 
 
 @function("TRY_CAST")
 def _try_cast(dialect: Dialect, term: Term, type_name: Term) -> Term:
-    return _cast(dialect, term, type_name, or_null=True)
+    result = _cast(dialect, term, type_name, or_null=True)
+    if term.kind is not Kind.TEXT or result.kind not in _MOMENTS:
+        return result
+    # A warehouse reads more spellings of a time than Python, so null could be the wrong answer.
+    if dialect == DUCKDB:
+        raise ValueError("only DuckDB knows every spelling")
+    return _cast(dialect, apply(surely_spelled, [term], term.type), type_name, or_null=True)
 
 
 @function("date, to_date")
@@ -84,16 +89,15 @@ def _holds_unchanged(to: ColumnType, source: ColumnType) -> bool:
 def _row_cast(dialect: Dialect, term: Term, to: ColumnType) -> Callable[[Any], Any]:
     convert = converter(to)
     if to.kind is Kind.TEXT:
-        if not _has_one_spelling(dialect, term):
+        if term.kind in NUMBERS and not _has_one_spelling(dialect, term):
             raise ValueError(
                 f"Python does not write {described(term)} as text; "
                 "first cast it to an integer, or to a decimal with a precision and a scale"
             )
-        return convert
+        if term.kind not in (Kind.OTHER, Kind.DURATION):
+            return convert
     if not any(term.kind in family and to.kind in family for family in _FAMILIES):
-        raise ValueError(
-            f"Python does not cast {described(term)} to {to}; compute it in the model that it reads"
-        )
+        raise ValueError(f"Python does not cast {described(term)} to {to}; {IN_THE_MODEL}")
     if term.kind is Kind.FLOAT:
         return _from_float(dialect, term.type, to)
     if dialect.truncates_to_integer and (term.kind, to.kind) == (Kind.DECIMAL, Kind.INTEGER):
@@ -136,7 +140,7 @@ def _has_one_spelling(dialect: Dialect, term: Term) -> bool:
         return dialect.writes_floats_as_python and not term.type.bits and not term.may_be_nan
     if term.kind is Kind.DECIMAL:  # without a scale its trailing zeros are unknown
         return (term.type.precision or 0) > (term.type.scale or 0)
-    return term.kind is not Kind.OTHER
+    return True
 
 
 def _or_null(row: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -8,13 +8,17 @@ from ...values import BOOLEAN, DECIMAL, FLOAT, INTEGER, TEXT, TIMESTAMP, UNKNOWN
 from ..dialects import Dialect
 from ..terms import Constant, Term, constant, is_literal
 from .casts import cast
-from .registry import NUMBERS, described, expect
+from .registry import NUMBERS, described, expect, mend
 from .text_casts import read_moment, text_reader
 
 BIGINT = ColumnType(Kind.INTEGER, 64)
 
 
 def unified(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
+    # Two lists may differ in their items, and text beside labels may be none of them.
+    types = {(term.type, term.type.sql) for term in terms if term.kind is not Kind.UNKNOWN}
+    if len(types) > 1 and any(sql or one.labels is not None for one, sql in types):
+        raise ValueError(f"{' and '.join(map(described, terms))} have no common type")
     to = common_type(dialect, terms)
     if (
         not dialect.chooses_text_or_other
@@ -35,7 +39,9 @@ def common_type(dialect: Dialect, terms: Sequence[Term]) -> ColumnType:
         return reduce(partial(_wider, dialect), dict.fromkeys(term.type for term in typed))
     except TypeError:
         one_of_each = {term.type: described(term) for term in typed}
-        raise ValueError(f"{' and '.join(one_of_each.values())} have no common type; add a cast") from None
+        raise ValueError(
+            f"{' and '.join(one_of_each.values())} have no common type; {mend(*typed)}"
+        ) from None
 
 
 def operand_type(dialect: Dialect, terms: Sequence[Term]) -> ColumnType:
@@ -50,7 +56,7 @@ def coerced(dialect: Dialect, term: Term, to: ColumnType) -> Term:
     """An implicit cast. A text literal is checked at once."""
     if not isinstance(term, Constant) or not is_literal(term, Kind.TEXT) or to.kind is Kind.TEXT:
         return cast(dialect, term, to)
-    if to.kind is Kind.OTHER:
+    if to.kind in (Kind.OTHER, Kind.DURATION):
         raise ValueError(f"the text {term.value!r} needs a type, as in interval '1 day'")
     value = text_reader(dialect, to, applies_offset=False)(term.value)
     # In these cases the answer depends on details of a column's type that Python does not track.

@@ -8,9 +8,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...values import BOOLEAN, Kind, to_array, type_of, without_nans
+from ...values import BOOLEAN, INTEGER, TEXT, Kind, to_array, type_of, without_nans
 from ..dialects import Dialect
-from ..terms import INTERVAL, NULL, Constant, Term, apply, case, coalesce, constant, is_null, is_true, logic
+from ..terms import NULL, Constant, Term, apply, case, coalesce, constant, is_null, is_true, logic
+from .casts import cast
 from .coercion import as_condition, coerced, operand_type, unified
 from .registry import described, function
 
@@ -34,8 +35,9 @@ for _name in COMPARISONS:
 
 
 def _comparable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
+    terms = [cast(dialect, term, TEXT) if term.type.labels is not None else term for term in terms]
     to = operand_type(dialect, terms)
-    if to.kind is Kind.OTHER and to != INTERVAL:
+    if to.kind is Kind.OTHER:
         raise ValueError(f"Python does not compare {described(terms[0])}; cast it in the model that it reads")
     # Python and Arrow compare integers and decimals exactly as they are.
     exact = (Kind.INTEGER, Kind.DECIMAL)
@@ -45,7 +47,21 @@ def _comparable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
 def _orderable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
     if dialect.orders_text_by_locale and all(term.kind is Kind.TEXT for term in terms):
         raise ValueError("""PostgreSQL orders text by its locale; write a collate "C" < b""")
-    return _comparable(dialect, terms)
+    if any(term.type.sql for term in terms):
+        raise ValueError("DuckDB orders an enum by what it meets")
+    return _comparable(dialect, ranked(terms))
+
+
+def ranked(terms: Sequence[Term]) -> Sequence[Term]:
+    """The terms, as their places in the order of the labels that any of them has."""
+    ordered = next((term.type for term in terms if term.type.labels is not None), None)
+    if ordered is None:
+        return terms
+    for term in terms:
+        is_label = isinstance(term, Constant) and (term.value is None or term.value in ordered.ranks)
+        if not is_label and term.type.labels != ordered.labels:
+            raise ValueError(f"{described(term)} has no place in the order {list(ordered.ranks)}")
+    return [apply(ordered.ranks.__getitem__, [term], INTEGER) for term in terms]
 
 
 def _compared(name: str, left: Term, right: Term) -> Term:
@@ -67,7 +83,7 @@ def _compared(name: str, left: Term, right: Term) -> Term:
 @function("BETWEEN")
 def _between(dialect: Dialect, term: Term, low: Term, high: Term) -> Term:
     if dialect.between_has_one_type:
-        term, low, high = _comparable(dialect, [term, low, high])
+        term, low, high = _orderable(dialect, [term, low, high])
     return logic(False, [compare(">=", dialect, term, low), compare("<=", dialect, term, high)])
 
 
@@ -150,6 +166,8 @@ def _nullif(dialect: Dialect, term: Term, other: Term) -> Term:
 
 
 def _extreme(pick: Callable[..., Any], kernel: Any, dialect: Dialect, first: Term, *rest: Term) -> Term:
+    if any(term.type.labels is not None for term in (first, *rest)):
+        raise ValueError("greatest and least would lose the order of labels")
     _orderable(dialect, [first, *rest])
     terms = unified(dialect, [first, *rest])
     may_be_nan = any(term.may_be_nan for term in terms)

@@ -10,12 +10,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...values import DATE, DECIMAL, FLOAT, INTEGER, TIMESTAMP, Kind, checked_timestamps
+from ...values import DATE, DECIMAL, DURATION, FLOAT, INTEGER, TIMESTAMP, Kind, checked_timestamps
 from ..dialects import DUCKDB, Dialect
-from ..terms import INTERVAL, Term, apply, constant
+from ..rewrites import IN_THE_MODEL
+from ..terms import Term, apply, constant
 from .casts import EXACT, cast
 from .coercion import BIGINT, coerced, count_type
-from .registry import OPERATORS, described, expect, function, literal_text
+from .registry import OPERATORS, described, expect, function, literal_text, mend
 
 _EPOCH = datetime(1970, 1, 1)
 _LENGTHS = {
@@ -44,7 +45,9 @@ _DOW_FROM_1 = (lambda t: t.isoweekday() % 7 + 1, partial(pc.day_of_week, week_st
 def _unit(text: str, *choices: str) -> str:
     name = text.lower().removesuffix("s")
     if (unit := _SYNONYMS.get(name, name)) not in choices:
-        raise ValueError(f"Python does not take the unit {text!r} here; use one of {', '.join(choices)}")
+        raise ValueError(
+            f"Python does not take the unit {text!r} here; use one of {', '.join(choices)}, or {IN_THE_MODEL}"
+        )
     return unit
 
 
@@ -63,13 +66,13 @@ def _interval(dialect: Dialect, amount: Term, unit: Term) -> Term:
         length = sum((int(count) * _LENGTHS[_unit(name, *_LENGTHS)] for count, name in counts), timedelta())
     except OverflowError:
         raise ValueError(f"the interval {text!r} is too long") from None
-    return constant(length, INTERVAL)
+    return constant(length, DURATION)
 
 
 def date_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
-    match _role(left), name, _role(right):
+    match left.kind.value, name, right.kind.value:
         case (
-            ("interval", "+", "date" | "timestamp") | ("integer", "+", "date") | ("integer", "*", "interval")
+            ("duration", "+", "date" | "timestamp") | ("integer", "+", "date") | ("integer", "*", "duration")
         ):
             return date_arithmetic(name, dialect, right, left)
         case ("date", "+" | "-", "integer"):
@@ -81,21 +84,19 @@ def date_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Ter
                 count_type(dialect),
                 lambda x, y: pc.days_between(y, x),
             )
-        case ("date", "+" | "-", "interval") if dialect.has_day_intervals:
+        case ("date", "+" | "-", "duration") if dialect.has_day_intervals:
             raise ValueError(
                 "the type of a date plus an interval varies on Spark; cast the date to timestamp_ntz"
             )
-        case ("date" | "timestamp", "+" | "-", "interval"):
+        case ("date" | "timestamp", "+" | "-", "duration"):
             return _shifted(name, _moment(dialect, left), right)
         case ("date" | "timestamp", "-", "date" | "timestamp"):
             return _elapsed(_moment(dialect, right), _moment(dialect, left))
-        case ("interval", "+" | "-", "interval") | ("interval", "*", "integer"):
-            return apply(OPERATORS[name], [left, right], INTERVAL)
-    raise ValueError(f"Python does not evaluate {described(left)} {name} {described(right)}; add a cast")
-
-
-def _role(term: Term) -> str:
-    return "interval" if term.type == INTERVAL else term.kind.value
+        case ("duration", "+" | "-", "duration") | ("duration", "*", "integer"):
+            return apply(OPERATORS[name], [left, right], DURATION)
+    raise ValueError(
+        f"Python does not evaluate {described(left)} {name} {described(right)}; {mend(left, right)}"
+    )
 
 
 def _shifted(name: str, moment: Term, interval: Term) -> Term:
@@ -109,7 +110,7 @@ def _shifted(name: str, moment: Term, interval: Term) -> Term:
 
 
 def _elapsed(start: Term, end: Term) -> Term:
-    return apply(operator.sub, [end, start], INTERVAL, pc.subtract)
+    return apply(operator.sub, [end, start], DURATION, pc.subtract)
 
 
 def _count(interval: Term, length: timedelta) -> Term:
@@ -137,13 +138,16 @@ def _epoch(dialect: Dialect, term: Term) -> Term:
 
 
 def _since_1970(dialect: Dialect, term: Term) -> Term:
-    return term if term.type == INTERVAL else _elapsed(constant(_EPOCH, TIMESTAMP), _moment(dialect, term))
+    return (
+        term if term.kind is Kind.DURATION else _elapsed(constant(_EPOCH, TIMESTAMP), _moment(dialect, term))
+    )
 
 
 def _part(part: str, dialect: Dialect, term: Term) -> Term:
-    if term.type == INTERVAL:
+    if term.kind is Kind.DURATION:
         raise ValueError(
-            f"warehouses differ on the {part} of an interval; use date_diff or extract(epoch from ...)"
+            f"warehouses differ on the {part} of an interval; "
+            "use extract(epoch from a - b), or on Spark timestampdiff(second, b, a)"
         )
     row, kernel = _DOW_FROM_1 if part == "dow" and dialect.sunday else PARTS[part]
     return apply(row, [_moment(dialect, term)], count_type(dialect), kernel)

@@ -33,8 +33,8 @@ def _recased(method: Callable[[str], str], kernel: Any, dialect: Dialect, term: 
     return apply(row, _texts(term), TEXT, kernel if by_letter else None)
 
 
-_lower = function("lower")(partial(_recased, str.lower, pc.utf8_lower))
-function("upper")(partial(_recased, str.upper, pc.utf8_upper))
+lower = function("lower")(partial(_recased, str.lower, pc.utf8_lower))
+upper = function("upper")(partial(_recased, str.upper, pc.utf8_upper))
 
 
 @function("length, char_length, character_length, len")
@@ -171,7 +171,7 @@ def _like(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = Non
 def _ilike(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = None) -> Term:
     if escape and literal_text(escape, "an escape").isalpha():
         raise ValueError("a letter cannot be the escape of ilike; use a sign, as in escape '!'")
-    return _like(dialect, _lower(dialect, term), _lower(dialect, pattern), escape)
+    return _like(dialect, lower(dialect, term), lower(dialect, pattern), escape)
 
 
 @lru_cache(maxsize=256)

@@ -59,6 +59,13 @@ def read_moment(dialect: Dialect, text: str) -> tuple[datetime, timedelta]:
     raise ValueError(f"{text!r} is not a date or a timestamp")
 
 
+def surely_spelled(text: str) -> str:
+    """The text, if Python can tell whether it is a time."""
+    if re.search(r"\d", text) and not _MOMENT.fullmatch(text.strip(_SPACE)):
+        raise ValueError(f"{text!r} cannot be converted to a time in Python; write it as 2024-01-31 09:30:00")
+    return text
+
+
 def _prepared(dialect: Dialect, kind: Kind, text: str) -> object:
     """What to give the common converter, which is more lenient in some ways and less in others."""
     stripped = text.strip(_SPACE)
