@@ -144,14 +144,14 @@ BY_DUCKDB = r"""
 
 # SQL that Python refuses, words of the refusal, and the rewrite that they name.
 _REWRITES = [
-    ("cast(s as varchar(3))", "use left", "left(cast(s as {text}), 3)"),
     ("i in (select 7)", "list the values", "i in (7)"),
     ("abs(s.i)", "without a table", "abs(i)"),
 ]
 REWRITES = {
-    "duckdb": _REWRITES[1:2],
+    "duckdb": _REWRITES[:1],
     "postgres": [
         *_REWRITES,
+        ("cast(s as varchar(3))", "use left", "left(cast(s as text), 3)"),
         ("s ~ '^a'", "use like", "s like 'a%'"),
         ("i between symmetric j and k", "or x between b and a", "i between j and k or i between k and j"),
         ("s < p", 'collate "C"', 's collate "C" < p'),

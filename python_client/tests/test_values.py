@@ -203,6 +203,6 @@ def test_a_zone_and_na_outlast_plain_values():
 def test_text_as_a_duration():
     convert = v.converter(v.DURATION)
     assert {convert(text) for text in ("PT10M", "00:10:00", "10 minutes")} == {timedelta(minutes=10)}
-    for text in ("10", "P1M", 10, "soon"):
+    for text in ("10", "P1M", 10, "soon", "1,5 hours", "1 month", ""):
         with pytest.raises(ValueError, match="cannot be converted"):
             convert(text)

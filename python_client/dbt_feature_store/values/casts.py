@@ -18,6 +18,10 @@ from .types import ColumnType, Kind
 type Converter = Callable[[Any], Any]
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?\s*", re.ASCII | re.IGNORECASE)
+# pandas reads more, and guesses: a bare number is nanoseconds to it, and P1M a minute.
+_DURATION = re.compile(
+    r"-?P(\d+[WD])*(T([\d.]+[HMS])+)?|-?[\d.]+ ?[a-z]{2,}|(-?\d+ days?,? \+?|-)?\d+:\d\d:\d\d(\.\d+)?"
+)
 _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0"), False),
@@ -128,8 +132,8 @@ def _timestamp(value: Any) -> datetime:
 def _duration(value: Any) -> Any:
     if type(value) is timedelta:
         return value
-    if type(value) is not str or _NUMBER.fullmatch(value) or re.match(r"\s*-?P[^T]*[YM]", value):
-        raise TypeError  # pandas would take a bare number for nanoseconds, and ISO's months for minutes
+    if not _DURATION.fullmatch(value):
+        raise ValueError
     return plain(pd.Timedelta(value))
 
 
