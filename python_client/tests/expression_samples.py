@@ -169,7 +169,6 @@ REWRITES = {
         ("extract(hour from t - u)", "timestampdiff", "timestampdiff(second, u, t)"),
         ("d + interval '1 day'", "timestamp_ntz", "cast(d as timestamp_ntz) + interval '1 day'"),
         ("coalesce(t, '2024-01-01')", "cast the text", "coalesce(t, cast('2024-01-01' as timestamp_ntz))"),
-        ("cast(i as char(12))", "to string", "cast(i as string)"),
     ],
 }
 

@@ -54,6 +54,7 @@ def assert_as_duckdb(sql, settings=frozendict()):
         "payload ->> 'k'",
         "payload -> 'k'",
         "level >= 'mid'",
+        "level >= 'mid'::enum('low', 'mid', 'high')",
         "level > level or enum_code(level) = 2",
         "coalesce(level, 'none')",
         "octet_length(data)",

@@ -207,7 +207,7 @@ class _Translator:
         if name == "interval":
             return self._call("INTERVAL", node.this, Literal("", TEXT))
         if node.to.is_type("char", "nchar", "bpchar") or node.args.get("format"):
-            raise ValueError("Python does not pad or format in a cast; cast to text, or on Spark to string")
+            raise ValueError("Python does not pad or format in a cast; cast to text")
         # sqlglot reads each of Spark's casts as TryCast, and marks only the real ones as safe.
         return self._call("TRY_CAST" if node.args.get("safe") else "CAST", node.this, Literal(name, TEXT))
 
