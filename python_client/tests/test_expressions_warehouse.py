@@ -15,7 +15,7 @@ import duckdb
 import pytest
 from dbt_feature_store.expressions import Expression
 from dbt_feature_store.values import ColumnType, converter, plain, to_array, to_list
-from expression_samples import COLUMNS, EXPRESSIONS, GRAMMAR, REFUSED_INPUTS
+from expression_samples import BY_DUCKDB, COLUMNS, EXPRESSIONS, GRAMMAR, REFUSED_INPUTS, REWRITES
 
 ROWS = 12
 TYPE_NAMES = {
@@ -43,7 +43,7 @@ def in_dialect(sql, dialect):
 
 
 def random_expression(rng, family, depth, parts):
-    """Each subexpression is also added to `parts`."""
+    """Each subexpression is also added to `parts`, the whole last."""
     leaves, forms = map(entries, GRAMMAR[family])
     if depth == 0 or rng.random() < 0.15:
         return rng.choice(leaves)
@@ -56,20 +56,12 @@ def random_expressions(dialect, count, seed):
     rng = random.Random(seed)
     for _ in range(count):
         sql = random_expression(rng, rng.choice("NNBBST"), 3, parts := [])
-        yield in_dialect(sql, dialect), [in_dialect(part, dialect) for part in parts]
+        yield in_dialect(sql, dialect), [in_dialect(part, dialect) for part in parts[:-1]]
 
 
 def by_rows(bound, columns, length):
-    """What the generated source gives for each row."""
-    scope = {}
-
-    def constant(value):
-        scope[name := f"c{len(scope)}"] = value
-        return name
-
-    variables = {name: f"v{index}" for index, name in enumerate(columns)}
-    function = eval(f"lambda {', '.join(variables.values())}: {bound.source(variables, constant)}", scope)
-    return [attempt(function, *(values[row] for values in columns.values())) for row in range(length)]
+    rows = [{name: values[row] for name, values in columns.items()} for row in range(length)]
+    return [attempt(bound.of_row, row) for row in rows]
 
 
 def attempt(function, *args):
@@ -127,25 +119,37 @@ class Warehouse:
             return [self.select(sql, f"sql_row_{row}", 1)[0] for row in range(ROWS)]
         return values
 
-    def differences(self, sql, parts=None):
-        """A warehouse may skip, or not, an operand that cannot affect the result. Given the `parts` of the
-        SQL, an error on one side alone is excused where the warehouse fails on one of them."""
+    def both_fail(self, sql, row):
+        bound = Expression.parse(sql, self.dialect).bind(self.types)
+        return self.values(sql)[row] is ERROR and by_rows(bound, self.columns, ROWS)[row] is ERROR
+
+    def is_stricter(self, bound, inputs):
+        """Outside ANSI mode, Spark gives some value for an overflow or a bad cast, which Python refuses."""
+        with pytest.raises(ValueError) as error:
+            bound.of_row(inputs)
+        may_refuse = self.dialect == "spark" or REFUSED_INPUTS.get(self.dialect, set()) & {*inputs.values()}
+        return may_refuse and re.search("cannot be converted|out of range", str(error.value))
+
+    def differences(self, sql, parts=None, is_by_duckdb=False):
+        """A warehouse may skip, or not, an operand that cannot affect the result. So an error on one side
+        alone is excused where both sides fail on one of the SQL's smaller `parts`."""
         expression = Expression.parse(sql, self.dialect)
-        bound = expression.bind(self.types)
+        try:
+            bound = expression.bind(self.types)
+        except ValueError as error:
+            if parts is None or self.values(sql) != [ERROR] * ROWS:
+                yield f"{sql}: only Python refuses it: {error}"
+            return
+        if bound.is_by_duckdb != is_by_duckdb:
+            yield f"{sql}: is_by_duckdb is {bound.is_by_duckdb}"
         ours, theirs = by_rows(bound, self.columns, ROWS), self.values(sql)
-        if parts is None and set(theirs) == {ERROR}:
+        if theirs == [ERROR] * ROWS and (parts is None or ERROR not in ours):
             yield f"{sql}: the warehouse refuses it"
         for row, (our, their) in enumerate(zip(ours, theirs, strict=True)):
-            if ERROR in (our, their) and any(self.values(part)[row] is ERROR for part in parts or ()):
+            if ERROR in (our, their) and any(self.both_fail(part, row) for part in parts or ()):
                 continue
-            if our is ERROR and self.dialect == "spark":
-                continue  # outside ANSI mode an overflow or a bad cast gives some value, which Python refuses
             inputs = {name: self.columns[name][row] for name in expression.columns}
-            if (
-                our is ERROR
-                and "cast" in sql
-                and REFUSED_INPUTS.get(self.dialect, set()) & {*inputs.values()}
-            ):
+            if our is ERROR and self.is_stricter(bound, inputs):
                 continue
             if not same(our, their, self.dialect):
                 yield f"{sql}: Python gives {our!r}, the warehouse {their!r}, for {inputs}"
@@ -185,6 +189,12 @@ class WarehouseContract:
         ]
         assert not found, "\n".join(found)
 
+    def test_each_named_rewrite_works(self, warehouse):
+        for refused, advice, rewrite in REWRITES[self.dialect]:
+            with pytest.raises(ValueError, match=advice):
+                Expression.parse(refused, self.dialect).bind(warehouse.types)
+            assert not list(warehouse.differences(in_dialect(rewrite, self.dialect)))
+
 
 class TestDuckDB(WarehouseContract):
     dialect = "duckdb"
@@ -193,4 +203,9 @@ class TestDuckDB(WarehouseContract):
     @classmethod
     def run_sql(cls):
         with duckdb.connect(config={"threads": 1}) as connection:
+            connection.execute("set timezone = 'UTC'")
             yield lambda sql: connection.execute(sql).fetchall()
+
+    @pytest.mark.parametrize("sql", entries(BY_DUCKDB))
+    def test_sql_outside_the_subset(self, warehouse, sql):
+        assert not list(warehouse.differences(in_dialect(sql, "duckdb"), is_by_duckdb=True))

@@ -5,13 +5,9 @@ Operands are evaluated from the left and only while they can affect the result, 
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cache
 from typing import Any
 
 from ..values import BOOLEAN, UNKNOWN, ColumnType, Kind
-
-# Values are timedeltas. No column has this type, so it exists only inside an expression.
-INTERVAL = ColumnType(Kind.OTHER, bits=64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +16,7 @@ class Term:
     _: KW_ONLY
     nullable: bool = True
     may_be_nan: bool = False  # columns hold no NaN, but arithmetic makes it, and SQL orders it above all
+    dtype: ColumnType = UNKNOWN  # with the details that pandas heeds and SQL does not
 
     @property
     def kind(self) -> Kind:
@@ -41,19 +38,19 @@ class Constant(Term):
 class Apply(Term):
     """An operation on values. See `apply`."""
 
-    template: str
+    function: Callable[..., Any]
     args: tuple[Term, ...]
-    helpers: tuple[object, ...]
     kernel: Callable[..., Any] | None
     takes_nulls: bool
     on_null: bool | None
     gives_null: bool
+    is_kernel_final: bool = False  # its error is the answer, and no row need be tried
 
-    def row_function(self) -> Callable[..., Any]:
-        function: Callable[..., Any] = _compiled(self.template, len(self.args), len(self.helpers))(
-            *self.helpers
-        )
-        return function
+    def call(self, *values: object) -> Any:
+        try:
+            return self.function(*values)
+        except ArithmeticError as error:
+            raise failure(error, *values) from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +71,24 @@ class Coalesce(Term):
 
 
 def constant(value: Any, column_type: ColumnType, is_literal: bool = False) -> Constant:
-    return Constant(column_type, value, is_literal, nullable=value is None, may_be_nan=value != value)
+    return Constant(
+        _in_sql(column_type),
+        value,
+        is_literal,
+        nullable=value is None,
+        may_be_nan=value != value,
+        dtype=column_type,
+    )
+
+
+def column(name: str, column_type: ColumnType) -> Term:
+    if column_type.kind is Kind.UNKNOWN:
+        return constant(None, column_type)
+    return Input(_in_sql(column_type), name, dtype=column_type)
+
+
+def _in_sql(column_type: ColumnType) -> ColumnType:
+    return replace(column_type, zone=None, has_na=False, narrow=None)
 
 
 NULL = constant(None, UNKNOWN)
@@ -90,12 +104,11 @@ def is_literal(term: Term, kind: Kind) -> bool:
 
 
 def apply(
-    row: str | Callable[..., Any],
+    function: Callable[..., Any],
     args: Sequence[Term],
     result: ColumnType,
     kernel: Callable[..., Any] | None = None,
     *,
-    helpers: Sequence[object] = (),
     takes_nulls: bool = False,
     on_null: bool | None = None,
     gives_null: bool = False,
@@ -103,25 +116,21 @@ def apply(
 ) -> Term:
     """An operation, worked out at once if its arguments are constant.
 
-    `row` defines it: a function of the values, or Python source with `{0}`, `{1}`... for the arguments and
-    then the `helpers`. Source is always ours, never the user's. A null argument gives `on_null`, unless the
-    operation `takes_nulls`. `kernel` is a short cut for Arrow data: it gives the same, or None, or raises.
+    `function` defines it. A null argument gives `on_null`, unless the operation `takes_nulls`.
+    `kernel` is a short cut for Arrow data: it gives the same, or None, or raises.
     """
     if not takes_nulls and any(map(is_null, args)):
         return constant(on_null, result)
-    if not isinstance(row, str):
-        helpers = [_raising_value_error(row)]
-        row = f"{{{len(args)}}}({', '.join(f'{{{index}}}' for index in range(len(args)))})"
     passes_null = not takes_nulls and on_null is None and any(arg.nullable for arg in args)
     term = Apply(
-        *(result, row, tuple(args), tuple(helpers), kernel, takes_nulls, on_null, gives_null),
+        *(result, function, tuple(args), kernel, takes_nulls, on_null, gives_null),
         nullable=gives_null or passes_null,
         may_be_nan=may_be_nan,
     )
     values = [arg.value for arg in args if isinstance(arg, Constant)]
     if len(values) == len(args):
         try:
-            return constant(term.row_function()(*values), result)
+            return constant(term.call(*values), result)
         except ValueError:
             pass  # it is an error only if a row gets here
     return term
@@ -169,19 +178,6 @@ def is_true(condition: Term) -> Term:
     return coalesce([condition, FALSE])
 
 
-@cache
-def _compiled(template: str, arg_count: int, helper_count: int) -> Any:
-    names = [f"x{index}" for index in range(arg_count + helper_count)]
-    args, helpers = ", ".join(names[:arg_count]), ", ".join(names[arg_count:])
-    return eval(f"lambda {helpers}: lambda {args}: {template.format(*names)}", {})
-
-
-def _raising_value_error(function: Callable[..., Any]) -> Callable[..., Any]:
-    def call(*values: object) -> Any:
-        try:
-            return function(*values)
-        except ArithmeticError as error:
-            problem = "division by zero" if isinstance(error, ZeroDivisionError) else "a result out of range"
-            raise ValueError(f"{problem}, from {' and '.join(map(str, values))}") from None
-
-    return call
+def failure(error: ArithmeticError, *values: object) -> ValueError:
+    problem = "division by zero" if isinstance(error, ZeroDivisionError) else "a result out of range"
+    return ValueError(f"{problem}, from {' and '.join(map(str, values))}")

@@ -1,5 +1,6 @@
 """Comparisons, logic, and choices between values."""
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -7,19 +8,20 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...values import BOOLEAN, Kind, to_array, type_of, without_nans
-from ..terms import INTERVAL, NULL, Constant, Term, apply, case, coalesce, constant, is_null, is_true, logic
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
+from ...values import BOOLEAN, INTEGER, TEXT, Kind, to_array, type_of, without_nans
+from ..dialects import Dialect
+from ..terms import NULL, Constant, Term, apply, case, coalesce, constant, is_null, is_true, logic
+from .casts import cast
 from .coercion import as_condition, coerced, operand_type, unified
 from .registry import described, function
 
 COMPARISONS = {
-    "=": ("==", pc.equal),
-    "<>": ("!=", pc.not_equal),
-    "<": ("<", pc.less),
-    "<=": ("<=", pc.less_equal),
-    ">": (">", pc.greater),
-    ">=": (">=", pc.greater_equal),
+    "=": (operator.eq, pc.equal),
+    "<>": (operator.ne, pc.not_equal),
+    "<": (operator.lt, pc.less),
+    "<=": (operator.le, pc.less_equal),
+    ">": (operator.gt, pc.greater),
+    ">=": (operator.ge, pc.greater_equal),
 }
 
 
@@ -33,8 +35,9 @@ for _name in COMPARISONS:
 
 
 def _comparable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
+    terms = [cast(dialect, term, TEXT) if term.type.labels is not None else term for term in terms]
     to = operand_type(dialect, terms)
-    if to.kind is Kind.OTHER and to != INTERVAL:
+    if to.kind is Kind.OTHER:
         raise ValueError(f"Python does not compare {described(terms[0])}; cast it in the model that it reads")
     # Python and Arrow compare integers and decimals exactly as they are.
     exact = (Kind.INTEGER, Kind.DECIMAL)
@@ -42,29 +45,45 @@ def _comparable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
 
 
 def _orderable(dialect: Dialect, terms: Sequence[Term]) -> list[Term]:
-    if dialect is POSTGRES and all(term.kind is Kind.TEXT for term in terms):
+    if dialect.orders_text_by_locale and all(term.kind is Kind.TEXT for term in terms):
         raise ValueError("""PostgreSQL orders text by its locale; write a collate "C" < b""")
-    return _comparable(dialect, terms)
+    if any(term.type.sql for term in terms):
+        raise ValueError("DuckDB orders an enum by what it meets")
+    return _comparable(dialect, ranked(terms))
+
+
+def ranked(terms: Sequence[Term]) -> Sequence[Term]:
+    """The terms, as their places in the order of the labels that any of them has."""
+    ordered = next((term.type for term in terms if term.type.labels is not None), None)
+    if ordered is None:
+        return terms
+    for term in terms:
+        is_label = isinstance(term, Constant) and (term.value is None or term.value in ordered.ranks)
+        if not is_label and term.type.labels != ordered.labels:
+            raise ValueError(f"{described(term)} has no place in the order {list(ordered.ranks)}")
+    return [apply(ordered.ranks.__getitem__, [term], INTEGER) for term in terms]
 
 
 def _compared(name: str, left: Term, right: Term) -> Term:
-    operator, kernel = COMPARISONS[name]
+    holds, kernel = COMPARISONS[name]
     if not left.may_be_nan and not right.may_be_nan:
-        return apply(f"{{0}} {operator} {{1}}", [left, right], BOOLEAN, kernel)
+        return apply(holds, [left, right], BOOLEAN, kernel)
 
     # NaN equals itself and is above every number, so with a NaN it is being NaN that is compared.
     def with_nans(x: Any, y: Any) -> Any:
         nans = pc.is_nan(x), pc.is_nan(y)
         return pc.if_else(pc.or_(*nans), kernel(*nans), kernel(x, y))
 
-    template = "{0} ? {1} if {0} == {0} and {1} == {1} else ({0} != {0}) ? ({1} != {1})"
-    return apply(template.replace("?", operator), [left, right], BOOLEAN, with_nans)
+    def row(x: float, y: float) -> Any:
+        return holds(x, y) if x == x and y == y else holds(x != x, y != y)
+
+    return apply(row, [left, right], BOOLEAN, with_nans)
 
 
 @function("BETWEEN")
 def _between(dialect: Dialect, term: Term, low: Term, high: Term) -> Term:
-    if dialect is DUCKDB:  # it gives all three one type
-        term, low, high = _comparable(dialect, [term, low, high])
+    if dialect.between_has_one_type:
+        term, low, high = _orderable(dialect, [term, low, high])
     return logic(False, [compare(">=", dialect, term, low), compare("<=", dialect, term, high)])
 
 
@@ -72,7 +91,7 @@ def _between(dialect: Dialect, term: Term, low: Term, high: Term) -> Term:
 def _in(dialect: Dialect, term: Term, *options: Term) -> Term:
     if is_null(term):
         return constant(None, BOOLEAN)
-    if dialect is POSTGRES and sum(isinstance(option, Constant) for option in options) > 1:
+    if dialect.in_list_is_array and sum(isinstance(option, Constant) for option in options) > 1:
         term, *choices = unified(dialect, [term, *options])  # as an array, so a real stays a real
     else:
         term, *choices = _comparable(dialect, [term, *options])
@@ -88,7 +107,7 @@ def is_one_of(term: Term, values: Sequence[object], on_null: bool | None = None)
             return None
         return pc.if_else(array.is_valid(), pc.is_in(array, to_array(list(values), term.type)), None)
 
-    return apply("{0} in {1}", [term], BOOLEAN, kernel, helpers=[frozenset(values)], on_null=on_null)
+    return apply(frozenset(values).__contains__, [term], BOOLEAN, kernel, on_null=on_null)
 
 
 @function("AND")
@@ -103,7 +122,7 @@ def _or(dialect: Dialect, *terms: Term) -> Term:
 
 @function("NOT")
 def _not(dialect: Dialect, term: Term) -> Term:
-    return apply("not {0}", [as_condition(dialect, term)], BOOLEAN, pc.invert)
+    return apply(operator.not_, [as_condition(dialect, term)], BOOLEAN, pc.invert)
 
 
 @function("IS TRUE")
@@ -115,7 +134,7 @@ def _is_true(dialect: Dialect, term: Term) -> Term:
 def _is_null(dialect: Dialect, term: Term) -> Term:
     if isinstance(term, Constant):
         return constant(term.value is None, BOOLEAN)
-    return apply("{0} is None", [term], BOOLEAN, pc.is_null, takes_nulls=True)
+    return apply(operator.is_none, [term], BOOLEAN, pc.is_null, takes_nulls=True)
 
 
 @function("CASE")
@@ -128,14 +147,12 @@ def _case(dialect: Dialect, *parts: Term) -> Term:
     )
 
 
-@function("if", DUCKDB, SPARK)
+@function("if")
 def _if(dialect: Dialect, condition: Term, then: Term, otherwise: Term) -> Term:
     return _case(dialect, condition, then, otherwise)
 
 
-@function("coalesce")
-@function("ifnull", DUCKDB, SPARK)
-@function("nvl", SPARK)
+@function("coalesce, ifnull, nvl")
 def _coalesce(dialect: Dialect, first: Term, *rest: Term) -> Term:
     return coalesce(unified(dialect, [first, *rest]))
 
@@ -143,12 +160,14 @@ def _coalesce(dialect: Dialect, first: Term, *rest: Term) -> Term:
 @function("nullif")
 def _nullif(dialect: Dialect, term: Term, other: Term) -> Term:
     to = operand_type(dialect, [term, other])
-    if dialect is POSTGRES and to.kind is not term.kind and term.kind is not Kind.DATE:
-        term = coerced(dialect, term, to)  # it returns the operand that its `=` was given
+    if dialect.nullif_converts and to.kind is not term.kind and term.kind is not Kind.DATE:
+        term = coerced(dialect, term, to)
     return case([(compare("=", dialect, term, other), constant(None, term.type))], term)
 
 
 def _extreme(pick: Callable[..., Any], kernel: Any, dialect: Dialect, first: Term, *rest: Term) -> Term:
+    if any(term.type.labels is not None for term in (first, *rest)):
+        raise ValueError("greatest and least would lose the order of labels")
     _orderable(dialect, [first, *rest])
     terms = unified(dialect, [first, *rest])
     may_be_nan = any(term.may_be_nan for term in terms)
@@ -171,4 +190,4 @@ function("least")(partial(_extreme, min, pc.min_element_wise))
 def nan_as_null(term: Term) -> Term:
     if not term.may_be_nan:
         return term
-    return apply("{0} if {0} == {0} else None", [term], term.type, without_nans, gives_null=True)
+    return apply(lambda x: x if x == x else None, [term], term.type, without_nans, gives_null=True)

@@ -10,12 +10,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...values import DATE, DECIMAL, FLOAT, INTEGER, TIMESTAMP, Kind, checked_timestamps
-from ..terms import INTERVAL, Term, apply, constant
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
+from ...values import DATE, DECIMAL, DURATION, FLOAT, INTEGER, TIMESTAMP, Kind, checked_timestamps
+from ..dialects import DUCKDB, Dialect
+from ..rewrites import IN_THE_MODEL
+from ..terms import Term, apply, constant
 from .casts import EXACT, cast
-from .coercion import BIGINT, INT, coerced, count_type, decimal_type
-from .registry import described, expect, function, literal_text
+from .coercion import BIGINT, coerced, count_type
+from .registry import OPERATORS, described, expect, function, literal_text, mend
 
 _EPOCH = datetime(1970, 1, 1)
 _LENGTHS = {
@@ -26,25 +27,27 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _SYNONYMS = {"dayofweek": "dow", "dow_iso": "isodow", "dayofweek_iso": "isodow", "dayofyear": "doy"}
 _SYNONYMS |= {"min": "minute", "sec": "second", "dayofmonth": "day", "weekofyear": "week"}
 
-PARTS: dict[str, tuple[str, Any]] = {
+PARTS: dict[str, tuple[Callable[[datetime], int], Any]] = {
     **{
-        part: (f"{{0}}.{part}", getattr(pc, part))
+        part: (operator.attrgetter(part), getattr(pc, part))
         for part in ("year", "month", "day", "hour", "minute", "second")
     },
-    "quarter": ("({0}.month + 2) // 3", pc.quarter),
-    "week": ("{0}.isocalendar()[1]", pc.iso_week),
-    "doy": ("{0}.timetuple().tm_yday", pc.day_of_year),
-    "dow": ("{0}.isoweekday() % 7", partial(pc.day_of_week, week_start=7)),
-    "isodow": ("{0}.isoweekday()", partial(pc.day_of_week, count_from_zero=False)),
-    "weekday": ("{0}.weekday()", pc.day_of_week),
+    "quarter": (lambda t: (t.month + 2) // 3, pc.quarter),
+    "week": (lambda t: t.isocalendar().week, pc.iso_week),
+    "doy": (lambda t: t.timetuple().tm_yday, pc.day_of_year),
+    "dow": (lambda t: t.isoweekday() % 7, partial(pc.day_of_week, week_start=7)),
+    "isodow": (datetime.isoweekday, partial(pc.day_of_week, count_from_zero=False)),
+    "weekday": (datetime.weekday, pc.day_of_week),
 }
-_SPARK_DOW = ("{0}.isoweekday() % 7 + 1", partial(pc.day_of_week, week_start=7, count_from_zero=False))
+_DOW_FROM_1 = (lambda t: t.isoweekday() % 7 + 1, partial(pc.day_of_week, week_start=7, count_from_zero=False))
 
 
 def _unit(text: str, *choices: str) -> str:
     name = text.lower().removesuffix("s")
     if (unit := _SYNONYMS.get(name, name)) not in choices:
-        raise ValueError(f"Python does not take the unit {text!r} here; use one of {', '.join(choices)}")
+        raise ValueError(
+            f"Python does not take the unit {text!r} here; use one of {', '.join(choices)}, or {IN_THE_MODEL}"
+        )
     return unit
 
 
@@ -63,45 +66,43 @@ def _interval(dialect: Dialect, amount: Term, unit: Term) -> Term:
         length = sum((int(count) * _LENGTHS[_unit(name, *_LENGTHS)] for count, name in counts), timedelta())
     except OverflowError:
         raise ValueError(f"the interval {text!r} is too long") from None
-    return constant(length, INTERVAL)
+    return constant(length, DURATION)
 
 
 def date_arithmetic(name: str, dialect: Dialect, left: Term, right: Term) -> Term:
-    match _role(left), name, _role(right):
+    match left.kind.value, name, right.kind.value:
         case (
-            ("interval", "+", "date" | "timestamp") | ("integer", "+", "date") | ("integer", "*", "interval")
+            ("duration", "+", "date" | "timestamp") | ("integer", "+", "date") | ("integer", "*", "duration")
         ):
             return date_arithmetic(name, dialect, right, left)
         case ("date", "+" | "-", "integer"):
-            return apply(lambda day, count: _OPERATORS[name](day, timedelta(count)), [left, right], DATE)
-        case ("date", "-", "date") if dialect is not SPARK:
+            return apply(lambda day, count: OPERATORS[name](day, timedelta(count)), [left, right], DATE)
+        case ("date", "-", "date") if not dialect.has_day_intervals:
             return apply(
-                "({0} - {1}).days", [left, right], count_type(dialect), lambda x, y: pc.days_between(y, x)
+                lambda x, y: (x - y).days,
+                [left, right],
+                count_type(dialect),
+                lambda x, y: pc.days_between(y, x),
             )
-        case ("date", "+" | "-", "interval") if dialect is SPARK:
+        case ("date", "+" | "-", "duration") if dialect.has_day_intervals:
             raise ValueError(
                 "the type of a date plus an interval varies on Spark; cast the date to timestamp_ntz"
             )
-        case ("date" | "timestamp", "+" | "-", "interval"):
+        case ("date" | "timestamp", "+" | "-", "duration"):
             return _shifted(name, _moment(dialect, left), right)
         case ("date" | "timestamp", "-", "date" | "timestamp"):
             return _elapsed(_moment(dialect, right), _moment(dialect, left))
-        case ("interval", "+" | "-", "interval") | ("interval", "*", "integer"):
-            return apply(_OPERATORS[name], [left, right], INTERVAL)
-    raise ValueError(f"Python does not evaluate {described(left)} {name} {described(right)}; add a cast")
-
-
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-
-
-def _role(term: Term) -> str:
-    return "interval" if term.type == INTERVAL else term.kind.value
+        case ("duration", "+" | "-", "duration") | ("duration", "*", "integer"):
+            return apply(OPERATORS[name], [left, right], DURATION)
+    raise ValueError(
+        f"Python does not evaluate {described(left)} {name} {described(right)}; {mend(left, right)}"
+    )
 
 
 def _shifted(name: str, moment: Term, interval: Term) -> Term:
     kernel = pc.add_checked if name == "+" else pc.subtract_checked
     return apply(
-        _OPERATORS[name],
+        OPERATORS[name],
         [moment, interval],
         TIMESTAMP,
         lambda x, y: checked_timestamps(kernel(x, y).view(pa.int64())),
@@ -109,74 +110,74 @@ def _shifted(name: str, moment: Term, interval: Term) -> Term:
 
 
 def _elapsed(start: Term, end: Term) -> Term:
-    return apply("{0} - {1}", [end, start], INTERVAL, pc.subtract)
+    return apply(operator.sub, [end, start], DURATION, pc.subtract)
 
 
 def _count(interval: Term, length: timedelta) -> Term:
     """How many whole lengths an interval holds, rounded towards zero."""
     micros = length // _LENGTHS["microsecond"]
-    template = "{0} // {1} if {0}.days >= 0 else -(-{0} // {1})"
     return apply(
-        template, [interval], BIGINT, lambda x: pc.divide(x.view(pa.int64()), micros), helpers=[length]
+        lambda x: quotient(x, length), [interval], BIGINT, lambda x: pc.divide(x.view(pa.int64()), micros)
     )
+
+
+def quotient(left: Any, right: Any) -> int:
+    """SQL rounds a quotient towards zero, and Python rounds it down."""
+    floored: int = left // right
+    return floored if floored >= 0 else -(-left // right)
 
 
 def seconds_in(interval: Term) -> Term:
     micros = cast(DUCKDB, _count(interval, _LENGTHS["microsecond"]), FLOAT)
-    return apply("{0} / 1e6", [micros], FLOAT, lambda x: pc.divide(x, 1e6))
+    return apply(lambda x: x / 1e6, [micros], FLOAT, lambda x: pc.divide(x, 1e6))
 
 
-@function("epoch", DUCKDB)
+@function("epoch")
 def _epoch(dialect: Dialect, term: Term) -> Term:
     return seconds_in(_since_1970(dialect, term))
 
 
 def _since_1970(dialect: Dialect, term: Term) -> Term:
-    return term if term.type == INTERVAL else _elapsed(constant(_EPOCH, TIMESTAMP), _moment(dialect, term))
+    return (
+        term if term.kind is Kind.DURATION else _elapsed(constant(_EPOCH, TIMESTAMP), _moment(dialect, term))
+    )
 
 
 def _part(part: str, dialect: Dialect, term: Term) -> Term:
-    if term.type == INTERVAL:
+    if term.kind is Kind.DURATION:
         raise ValueError(
-            f"warehouses differ on the {part} of an interval; use date_diff or extract(epoch from ...)"
+            f"warehouses differ on the {part} of an interval; "
+            "use extract(epoch from a - b), or on Spark timestampdiff(second, b, a)"
         )
-    template, kernel = _SPARK_DOW if part == "dow" and dialect is SPARK else PARTS[part]
-    return apply(template, [_moment(dialect, term)], count_type(dialect), kernel)
+    row, kernel = _DOW_FROM_1 if part == "dow" and dialect.sunday else PARTS[part]
+    return apply(row, [_moment(dialect, term)], count_type(dialect), kernel)
 
 
 for _name in (
-    "year",
-    "quarter",
-    "month",
-    "day",
-    "hour",
-    "minute",
-    "second",
+    *PARTS.keys() - {"doy", "dow", "weekday"},
     "dayofweek",
     "dayofmonth",
     "dayofyear",
     "weekofyear",
 ):
-    function(_name, DUCKDB, SPARK)(partial(_part, _SYNONYMS.get(_name, _name)))
-function("week", DUCKDB)(partial(_part, "week"))
-function("isodow", DUCKDB)(partial(_part, "isodow"))
-function("weekday", DUCKDB)(partial(_part, "dow"))
-function("weekday", SPARK)(partial(_part, "weekday"))
+    function(_name)(partial(_part, _SYNONYMS.get(_name, _name)))
+function("weekday")(lambda dialect, term: _part(dialect.weekday_part, dialect, term))
 
 
 @function("extract")
-@function("date_part, datepart", DUCKDB, SPARK)
 def _extract(dialect: Dialect, unit: Term, term: Term) -> Term:
     part = _unit(literal_text(unit, "a date part"), *(name for name in PARTS if name != "weekday"), "epoch")
-    if part == "epoch" and dialect is DUCKDB:
+    if part == "epoch" and dialect.epoch_type == FLOAT:
         return _epoch(dialect, term)
     if part == "epoch":
         micros = _count(_since_1970(dialect, term), _LENGTHS["microsecond"])
-        return _millionths(micros, DECIMAL)
-    if part == "second" and dialect is not DUCKDB:
-        micros = apply("{0}.second * 1000000 + {0}.microsecond", [_moment(dialect, term)], INTEGER)
-        return _millionths(micros, decimal_type(8, 6) if dialect is SPARK else DECIMAL)
-    return cast(dialect, _part(part, dialect, term), DECIMAL if dialect is POSTGRES else count_type(dialect))
+        return _millionths(micros, dialect.epoch_type)
+    if part == "second" and dialect.second_type:
+        micros = apply(lambda t: t.second * 1_000_000 + t.microsecond, [_moment(dialect, term)], INTEGER)
+        return _millionths(micros, dialect.second_type)
+    return cast(
+        dialect, _part(part, dialect, term), DECIMAL if dialect.parts_are_decimals else count_type(dialect)
+    )
 
 
 def _millionths(micros: Term, result: Any) -> Term:
@@ -186,9 +187,10 @@ def _millionths(micros: Term, result: Any) -> Term:
     return apply(lambda count: EXACT.scaleb(count, -6), [micros], result, kernel)
 
 
-@function("date_part", POSTGRES)
+@function("date_part, datepart")
 def _date_part(dialect: Dialect, unit: Term, term: Term) -> Term:
-    return cast(dialect, _extract(dialect, unit, term), FLOAT)
+    part = _extract(dialect, unit, term)
+    return cast(dialect, part, FLOAT) if dialect.parts_are_decimals else part
 
 
 @function("date_trunc")
@@ -205,25 +207,28 @@ def _truncated(unit: str, moment: Term) -> Term:
     return apply(row, [moment], TIMESTAMP, partial(pc.floor_temporal, unit=unit))
 
 
-@function("date_diff, datediff", DUCKDB)
 def _boundaries_between(dialect: Dialect, unit: Term, start: Term, end: Term) -> Term:
     name = _unit(literal_text(unit, "a unit"), *_LENGTHS, *_MONTHS)
     first, last = (_truncated("day" if name == "week" else name, _moment(dialect, x)) for x in (start, end))
     if name in _LENGTHS:
         return _count(_elapsed(first, last), _LENGTHS[name])
-    template = "(({1}.year - {0}.year) * 12 + {1}.month - {0}.month) // {2}"
-    return apply(template, [first, last], BIGINT, helpers=[_MONTHS[name]])
+    return apply(
+        lambda x, y: ((y.year - x.year) * 12 + y.month - x.month) // _MONTHS[name], [first, last], BIGINT
+    )
 
 
-@function("timestampdiff", SPARK)
+@function("timestampdiff")
 def _units_between(dialect: Dialect, unit: Term, start: Term, end: Term) -> Term:
     length = _LENGTHS[_unit(literal_text(unit, "a unit"), *_LENGTHS)]
     return _count(_elapsed(_moment(dialect, start), _moment(dialect, end)), length)
 
 
-@function("date_diff, datediff", SPARK)
-def _days_between(dialect: Dialect, first: Term, second: Term, third: Term | None = None) -> Term:
+@function("date_diff, datediff")
+def _date_diff(dialect: Dialect, first: Term, second: Term, third: Term | None = None) -> Term:
+    counts_boundaries = dialect.date_diff_counts == "boundaries"
     if third:
-        return _units_between(dialect, first, second, third)
+        return (_boundaries_between if counts_boundaries else _units_between)(dialect, first, second, third)
+    if counts_boundaries:
+        raise ValueError("date_diff needs a unit, as in date_diff('day', a, b)")
     end, start = (_truncated("day", _moment(dialect, term)) for term in (first, second))
-    return cast(dialect, _count(_elapsed(start, end), _LENGTHS["day"]), INT)
+    return cast(dialect, _count(_elapsed(start, end), _LENGTHS["day"]), count_type(dialect))

@@ -1,5 +1,6 @@
 """Functions of text. Positions and lengths count code points."""
 
+import operator
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -8,8 +9,8 @@ from typing import Any
 import pyarrow.compute as pc
 
 from ...values import BOOLEAN, TEXT, Kind
+from ..dialects import Dialect
 from ..terms import Constant, Term, apply, coalesce, constant
-from ..tree import DUCKDB, POSTGRES, SPARK, Dialect
 from .casts import cast
 from .coercion import count_type
 from .registry import expect, function, literal_text
@@ -24,51 +25,51 @@ def _integer(term: Term) -> Term:
 
 
 def _recased(method: Callable[[str], str], kernel: Any, dialect: Dialect, term: Term) -> Term:
-    """DuckDB maps letter to letter. The others may change a text's length ('ß' to 'SS'), as Python does."""
+    by_letter = dialect.recases_letter_by_letter  # as Arrow does, and Python does not
 
     def row(text: str) -> str:
-        return str(kernel(text).as_py()) if dialect is DUCKDB and not text.isascii() else method(text)
+        return str(kernel(text).as_py()) if by_letter and not text.isascii() else method(text)
 
-    return apply(row, _texts(term), TEXT, kernel if dialect is DUCKDB else None)
-
-
-_lower = function("lower")(partial(_recased, str.lower, pc.utf8_lower))
-function("upper")(partial(_recased, str.upper, pc.utf8_upper))
+    return apply(row, _texts(term), TEXT, kernel if by_letter else None)
 
 
-@function("length, char_length, character_length")
-@function("len", DUCKDB, SPARK)
+lower = function("lower")(partial(_recased, str.lower, pc.utf8_lower))
+upper = function("upper")(partial(_recased, str.upper, pc.utf8_upper))
+
+
+@function("length, char_length, character_length, len")
 def _length(dialect: Dialect, term: Term) -> Term:
-    return apply("len({0})", _texts(term), count_type(dialect), lambda x: pc.utf8_length(x).cast("int64"))
+    return apply(len, _texts(term), count_type(dialect), lambda x: pc.utf8_length(x).cast("int64"))
 
 
-# DuckDB trims every Unicode space separator, and the others only the plain space.
 _UNICODE_SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
-def _trim(method: str, dialect: Dialect, term: Term, characters: Term | None = None) -> Term:
-    characters = characters or constant(_UNICODE_SPACES if dialect is DUCKDB else " ", TEXT)
-    return apply(f"{{0}}.{method}({{1}})", _texts(term, characters), TEXT)
+def _trim(
+    strip: Callable[[str, str], str], dialect: Dialect, term: Term, characters: Term | None = None
+) -> Term:
+    characters = characters or constant(_UNICODE_SPACES if dialect.trims_unicode_spaces else " ", TEXT)
+    return apply(strip, _texts(term, characters), TEXT)
 
 
-function("trim, btrim")(partial(_trim, "strip"))
-function("ltrim")(partial(_trim, "lstrip"))
-function("rtrim")(partial(_trim, "rstrip"))
+function("trim, btrim")(partial(_trim, str.strip))
+function("ltrim")(partial(_trim, str.lstrip))
+function("rtrim")(partial(_trim, str.rstrip))
 
 
 @function("substring, substr")
 def _substring(dialect: Dialect, term: Term, start: Term, length: Term | None = None) -> Term:
     def row(text: str, position: int, count: int | None = None) -> str:
         begin = position - 1
-        if position < 0 and dialect is not POSTGRES:
+        if position < 0 and dialect.substring_from_end:
             begin = len(text) + position
-        elif position == 0 and dialect is SPARK:
+        elif position == 0 and dialect.substring_zero_is_one:
             begin = 0
         if count is None:
             return text[max(begin, 0) :]
-        if count < 0 and dialect is POSTGRES:
+        if count < 0 and dialect.negative_length == "error":
             raise ValueError(f"a substring cannot have the length {count}")
-        if count < 0 and dialect is DUCKDB:  # it counts backwards
+        if count < 0 and dialect.negative_length == "backwards":
             begin, count = begin + count, -count
         return text[max(begin, 0) : max(begin + count, 0)]
 
@@ -77,27 +78,33 @@ def _substring(dialect: Dialect, term: Term, start: Term, length: Term | None = 
 
 @function("left")
 def _left(dialect: Dialect, term: Term, count: Term) -> Term:
-    template = "{0}[:max({1}, 0)]" if dialect is SPARK else "{0}[:{1}]"
-    return apply(template, [*_texts(term), _integer(count)], TEXT)
+    return apply(
+        lambda text, n: "" if n < 0 and not dialect.left_takes_negative else text[:n],
+        [*_texts(term), _integer(count)],
+        TEXT,
+    )
 
 
 @function("right")
 def _right(dialect: Dialect, term: Term, count: Term) -> Term:
-    template = "{0}[-{1}:] if {1} > 0 else ''" if dialect is SPARK else "{0}[-{1}:] if {1} else ''"
-    return apply(template, [*_texts(term), _integer(count)], TEXT)
+    return apply(
+        lambda text, n: "" if n == 0 or (n < 0 and not dialect.left_takes_negative) else text[-n:],
+        [*_texts(term), _integer(count)],
+        TEXT,
+    )
 
 
 @function("replace")
 def _replace(dialect: Dialect, term: Term, old: Term, new: Term) -> Term:
-    return apply("{0}.replace({1}, {2}) if {1} else {0}", _texts(term, old, new), TEXT)
+    return apply(lambda text, a, b: text.replace(a, b) if a else text, _texts(term, old, new), TEXT)
 
 
 @function("split_part")
 def _split_part(dialect: Dialect, term: Term, separator: Term, index: Term) -> Term:
     def row(text: str, between: str, number: int) -> str:
-        if number == 0 and dialect is not DUCKDB:
+        if number == 0 and not dialect.splits_leniently:
             raise ValueError("split_part numbers its parts from 1, not 0")
-        parts = text.split(between) if between else list(text) if dialect is DUCKDB else [text]
+        parts = text.split(between) if between else list(text) if dialect.splits_leniently else [text]
         return parts[number - (number > 0)] if 0 < abs(number) <= len(parts) else ""
 
     return apply(row, [*_texts(term, separator), _integer(index)], TEXT)
@@ -105,35 +112,34 @@ def _split_part(dialect: Dialect, term: Term, separator: Term, index: Term) -> T
 
 @function("position, strpos, instr")
 def _position(dialect: Dialect, term: Term, part: Term) -> Term:
-    return apply("{0}.find({1}) + 1", _texts(term, part), count_type(dialect))
+    return apply(lambda text, sought: text.find(sought) + 1, _texts(term, part), count_type(dialect))
 
 
-def search(template: str, kernel: Any, dialect: Dialect, term: Term, part: Term) -> Term:
+def _search(row: Callable[[str, str], bool], kernel: Any, dialect: Dialect, term: Term, part: Term) -> Term:
     is_fixed = isinstance(part, Constant)
-    return apply(
-        template, _texts(term, part), BOOLEAN, (lambda x, y: kernel(x, y.as_py())) if is_fixed else None
-    )
+    return apply(row, _texts(term, part), BOOLEAN, (lambda x, y: kernel(x, y.as_py())) if is_fixed else None)
 
 
-function("starts_with, startswith")(partial(search, "{0}.startswith({1})", pc.starts_with))
-function("ends_with, endswith", DUCKDB, SPARK)(partial(search, "{0}.endswith({1})", pc.ends_with))
-function("contains", DUCKDB, SPARK)(partial(search, "{1} in {0}", pc.match_substring))
+function("starts_with, startswith")(partial(_search, str.startswith, pc.starts_with))
+function("ends_with, endswith")(partial(_search, str.endswith, pc.ends_with))
+function("contains")(partial(_search, operator.contains, pc.match_substring))
 
 
 def _parts(dialect: Dialect, terms: tuple[Term, ...]) -> list[Term]:
-    if dialect is POSTGRES and any(term.kind is Kind.BOOLEAN for term in terms):
+    if not dialect.joins_booleans and any(term.kind is Kind.BOOLEAN for term in terms):
         raise ValueError("PostgreSQL joins a boolean as 't' or as 'true'; cast it to text first")
     return [cast(dialect, term, TEXT) for term in terms]
 
 
 @function("||")
-@function("concat", SPARK)
 def _joined(dialect: Dialect, *terms: Term) -> Term:
     return apply(lambda *parts: "".join(parts), _parts(dialect, terms), TEXT)
 
 
-@function("concat", DUCKDB, POSTGRES)
+@function("concat")
 def _concat(dialect: Dialect, *terms: Term) -> Term:
+    if not dialect.concat_skips_nulls:
+        return _joined(dialect, *terms)
     return _joined(dialect, *(coalesce([part, constant("", TEXT)]) for part in _parts(dialect, terms)))
 
 
@@ -147,7 +153,7 @@ def _concat_with(dialect: Dialect, separator: Term, *terms: Term) -> Term:
 
 @function("LIKE")
 def _like(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = None) -> Term:
-    mark = literal_text(escape, "an escape") if escape else "" if dialect is DUCKDB else "\\"
+    mark = literal_text(escape, "an escape") if escape else dialect.like_escape
     if len(mark) > 1:
         raise ValueError(f"the escape {mark!r} must be one character")
     term, pattern = _texts(term, pattern)
@@ -157,16 +163,15 @@ def _like(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = Non
         )
     is_plain = not {mark, "\\"} & set(pattern.value)
     kernel = partial(pc.match_like, pattern=pattern.value) if is_plain else None
-    return apply(
-        "{1}({0}) is not None", [term], BOOLEAN, kernel, helpers=[_matcher(pattern.value, mark, dialect)]
-    )
+    matches = _matcher(pattern.value, mark, dialect)
+    return apply(lambda text: matches(text) is not None, [term], BOOLEAN, kernel)
 
 
 @function("ILIKE")
 def _ilike(dialect: Dialect, term: Term, pattern: Term, escape: Term | None = None) -> Term:
     if escape and literal_text(escape, "an escape").isalpha():
         raise ValueError("a letter cannot be the escape of ilike; use a sign, as in escape '!'")
-    return _like(dialect, _lower(dialect, term), _lower(dialect, pattern), escape)
+    return _like(dialect, lower(dialect, term), lower(dialect, pattern), escape)
 
 
 @lru_cache(maxsize=256)
@@ -176,7 +181,7 @@ def _matcher(pattern: str, escape: str, dialect: Dialect) -> Callable[[str], obj
     for character in characters:
         if character == escape:
             escaped = next(characters, None)
-            if escaped is None or (dialect is SPARK and escaped not in ("%", "_", escape)):
+            if escaped is None or (not dialect.escapes_any_character and escaped not in ("%", "_", escape)):
                 raise ValueError(f"in the pattern {pattern!r}, the escape must come before %, _ or itself")
             runs[-1] += re.escape(escaped)
         elif character == "%":
