@@ -11,7 +11,7 @@
 
 {% macro check_keys(place, given, allowed) %}
   {% if given is not mapping %}
-    {% do feature_store.refuse(place, 'expected a mapping with keys among {}, not {!r}'.format(allowed | join(', '), given)) %}
+    {% do feature_store.refuse(place, 'expected a mapping with keys among {}, not {}'.format(allowed | join(', '), given | pprint)) %}
   {% endif %}
   {% for key in given if key not in allowed %}
     {% if key is sameas true or key in ['on', 'true'] %}
@@ -27,11 +27,10 @@
 
 {# A window or a ttl, in microseconds. #}
 {% macro duration_micros(place, key, text) %}
-  {% set parts = modules.re.fullmatch('([0-9]{1,18})([smhd])', text) if text is string else none %}
-  {% if not parts or parts.group(1) | int == 0 %}
+  {% if text is not string or not modules.re.fullmatch('[0-9]{1,18}[smhd]', text) or text[:-1] | int == 0 %}
     {% do feature_store.refuse(place, "{} '{}' is not valid; use s, m, h or d after a whole number above 0, as in '7d'".format(key, text)) %}
   {% endif %}
-  {% set seconds = parts.group(1) | int * {'s': 1, 'm': 60, 'h': 3600, 'd': 86400}[parts.group(2)] %}
+  {% set seconds = text[:-1] | int * {'s': 1, 'm': 60, 'h': 3600, 'd': 86400}[text[-1]] %}
   {% if seconds > 36500 * 86400 %}
     {% do feature_store.refuse(place, "{0} '{1}' is longer than the limit of 36500d; shorten it, or leave out `{0}` for no limit".format(key, text)) %}
   {% endif %}
