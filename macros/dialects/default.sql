@@ -120,8 +120,12 @@
 {% endmacro %}
 
 {% macro default__replace_rows(target, staged, sql, keys, timestamp, marker) %}
+  {# Not dbt's own CREATE, which would hold the markers to the model's contract. #}
   {% call statement('main') %}
-    {{ get_create_table_as_sql(false, staged, sql) }}
+    {{ config.get('sql_header') or '' }}
+    create table {{ staged }} as (
+    {{ sql }}
+    )
   {% endcall %}
   {% call statement('delete_rows') %}
     delete from {{ target }}
@@ -132,8 +136,9 @@
             and markers.{{ timestamp }} <= {{ target.include(database=false, schema=false) }}.{{ timestamp }}
     )
   {% endcall %}
+  {% set columns = get_quoted_csv(adapter.get_columns_in_relation(target) | map(attribute='name')) %}
   {% call statement('insert_rows') %}
-    insert into {{ target }} select * from {{ staged }} where {{ marker }} is null
+    insert into {{ target }} ({{ columns }}) select {{ columns }} from {{ staged }} where {{ marker }} is null
   {% endcall %}
   {% do adapter.drop_relation(staged) %}
 {% endmacro %}
