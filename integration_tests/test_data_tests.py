@@ -96,6 +96,27 @@ STAGED = {"ephemeral": ["ref('staged')"]}
 # Event 4 is retried, so b has one row, whose deviation is null.
 ALL_WRONG = ", ".join(f"case when k = 'b' then coalesce({n}, 0) + 0.001 else {n} end as {n}" for n in NAMES)
 
+SUMS = {
+    **COUNT,
+    "features": [
+        *COUNT["features"],
+        {"name": "total", "aggregation": "sum", "column": "2 * v"},
+        {"name": "large", "aggregation": "count", "where": "v > 100"},
+        {"name": "half", "expression": "total / 2"},
+    ],
+}
+
+
+def target_case(target, offenders, table="ref('sums')", **options):
+    return Case(
+        LEAK,
+        dataset(raw("alone"), table, **{"inclusive": True} | options),
+        offenders,
+        None,
+        {"target": target},
+    )
+
+
 CASES = {
     "sound_events": Case(SOUND, history(), [], EVERYTHING),
     "unsound_events": Case(SOUND, history(raw("bad_rows")), UNPLACED + REPEATED, EVERYTHING),
@@ -184,6 +205,16 @@ CASES = {
     "inclusive_tied_without_ids": Case(
         LEAK, dataset(raw("tied"), "ref('no_ids')", inclusive=True), [("tied with another event", "a")]
     ),
+    "ties_have_a_remedy": Case(LEAK, dataset(raw("tied"), inclusive=True), [("drop `inclusive`", "a")]),
+    "target_in_a_feature": target_case("v", [("gives its own v to total in sums", "b")]),
+    "target_in_a_filter": target_case("V", [("to large in sums", "b")], columns=["large"]),
+    "target_behind_an_expression": target_case(["id", "v"], [("to total in", "b")], columns=["half"]),
+    "target_in_a_plain_table": target_case(
+        "v", [("its own v to v in events", "b")], raw("events"), **WEATHER
+    ),
+    "target_not_read": target_case("v", [], columns=["n"]),
+    "target_strictly_before": target_case("v", [], inclusive=False),
+    "target_misspelled": target_case("fraud", "has no column 'fraud'"),
     "ids_that_match_nothing": Case(LEAK, dataset(raw("strangers")), [("nothing was checked", None)]),
     "no_id_at_all": Case(LEAK, dataset(raw("orders"), listed=[]), "add `arguments: {event_id_column"),
 }
@@ -200,6 +231,7 @@ def tested(new_project):
         project.source(name, columns, [typed(columns, row) for row in rows])
     project.source("on_a_source", EVENTS, [(None, moment(1), 1, 1.0)], PLAIN, tests=declared("source", SOUND))
     project.model("counts", history(), COUNT)
+    project.model("sums", history(), SUMS)
     project.model("no_ids", history(), NO_IDS)
     project.model("staged", rows_of("events"), materialized="ephemeral")
     for name, case in CASES.items():
@@ -226,6 +258,10 @@ def test_offending_rows(tested, name):
     assert len(found) == len(expected), found
     for piece, key in expected:
         assert sum(piece in text and key == its for text, its in found) >= expected.count((piece, key)), found
+
+
+def test_dbt_prints_the_remedy_for_ties(tested):
+    assert "`inclusive`" in tested[1]["inclusive_tied_test"].message
 
 
 def test_a_source_can_be_tested(tested):

@@ -1,4 +1,6 @@
-{% test no_label_leak(model, event_id_column=none, ephemeral=none) %}
+{% test no_label_leak(model, event_id_column=none, target=none, ephemeral=none) %}
+  {# This is the only part of a test that dbt prints when it fails. #}
+  {{ config(error_if='!= 0 /* --store-failures keeps each problem and its mend. Tied labels need distinct timestamps, or no `inclusive`. */') }}
   {% if not execute %}
     {% do return('') %}
   {% endif %}
@@ -8,12 +10,15 @@
   {% set available = kept + feature_store.stored_types(label.relation) | list %}
   {% set declared = tables | map(attribute='event_id_column') | select | list %}
   {% set ids = [event_id_column] if event_id_column else feature_store.names_except(declared, feature_store.names_except(declared, available)) %}
+  {% set targets = [] if target is none else feature_store.checked_names(label.place, 'target', target) %}
+  {% do feature_store.check_targets(label, tables, targets) %}
 
   {% set ctes, links = [], [] %}
   {% for table in tables %}
     {% set own, name = feature_store.own_event_columns(table, ids, event_id_column), 'table_' ~ loop.index %}
     {% set ties = table.inclusive and table.features %}
-    {% if own or ties %}
+    {% set reader = feature_store.target_reader(table, targets) if table.inclusive else none %}
+    {% if own or ties or reader %}
       {# The training set is what must not leak, but it may have left out a column that the labels have. #}
       {% set labels = label.relation if feature_store.names_except(table.label_columns + own[:1], kept) else model %}
       {% do ctes.append(feature_store.renamed_rows(name ~ '_labels', labels, dict(
@@ -23,6 +28,7 @@
       {% do ctes.append(feature_store.counted_rows(name, table, {'own_id': own[1]} if own else {})) %}
       {% do links.extend([feature_store.own_events(name, table)] if own else []) %}
       {% do links.extend([feature_store.tied_events(name, table, own)] if ties else []) %}
+      {% do links.extend([feature_store.own_targets(name, table, own, reader)] if reader else []) %}
     {% endif %}
   {% endfor %}
 
@@ -60,7 +66,7 @@ where labels > 0 and not exists (select 1 from links)
 
 {# Each label with its own event, and a `problem` if that is known before the label's time. #}
 {% macro own_events(name, table) %}
-    {{ feature_store.linked_labels(table, 'events.__f__time < asked_at and coalesce(__f__created, __f__time) <= asked_at', 'sees its own event') }}
+    {{ feature_store.linked_labels(table, 'events.__f__time < asked_at and coalesce(__f__created, __f__time) <= asked_at', 'sees its own event', 'stamp it no later than that event') }}
     from {{ name }}_labels as labels
     join {{ name }} as events
         on {{ feature_store.equal_columns('labels', 'events', table.key_columns) }}
@@ -73,16 +79,58 @@ where labels > 0 and not exists (select 1 from links)
 #}
 {% macro tied_events(name, table, own) %}
   {% set another = 'labels.own_id is distinct from ' ~ feature_store.as_text('events.own_id') if own else 'tied > 1' %}
-    {{ feature_store.linked_labels(table, another, 'is tied with another event') }}
+    {{ feature_store.linked_labels(table, another, 'is tied with another event', 'give the events distinct timestamps upstream, such as a microsecond apart in order of arrival, or drop `inclusive`') }}
     from {{ name }}_labels as labels
     join (select *, count(*) over (partition by {{ table.key_columns | join(', ') }}, __f__time) as tied from {{ name }}) as events
         on {{ feature_store.equal_columns('labels', 'events', table.key_columns) }}
         and events.__f__time = asked_at
 {% endmacro %}
 
-{% macro linked_labels(table, condition, problem) %}
+{# Each inclusive label that sees its own event, whose target a feature reads. Without ids, any event at its time. #}
+{% macro own_targets(name, table, own, reader) %}
+  {% set problem = 'gives its own {} to {}'.format(reader.target, reader.feature) %}
+    {{ feature_store.linked_labels(table, 'coalesce(__f__created, __f__time) <= asked_at', problem, 'take that feature without `inclusive`') }}
+    from {{ name }}_labels as labels
+    join {{ name }} as events
+        on {{ feature_store.equal_columns('labels', 'events', table.key_columns) }}
+        and events.__f__time = asked_at
+        {% if own %}and coalesce(labels.own_id = {{ feature_store.as_text('events.own_id') }}, true){% endif %}
+{% endmacro %}
+
+{# The first `feature` taken from a table that reads one of `targets`, and that `target`; or none. #}
+{% macro target_reader(table, targets) %}
+  {% set reads = [] %}
+  {% for feature in (feature_store.needed_features(table.features, table.chosen) if table.features else []) %}
+    {% for snippet in [feature.where, feature.column] if snippet %}
+      {% do reads.append((feature.name, snippet.names)) %}
+    {% endfor %}
+  {% endfor %}
+  {% for column in table.columns if not table.features %}
+    {% do reads.append((column, [column])) %}
+  {% endfor %}
+  {% for feature, names in reads %}
+    {% for target in targets if not feature_store.names_except([target], names) %}
+      {% do return({'feature': feature, 'target': target}) %}
+    {% endfor %}
+  {% endfor %}
+  {% do return(none) %}
+{% endmacro %}
+
+{# A misspelled target would pass for one that no feature reads. `dbt compile` may come before any column is built. #}
+{% macro check_targets(label, tables, targets) %}
+  {% if targets and flags.WHICH in ['build', 'retry', 'test'] %}
+    {% set known = label.columns + feature_store.stored_types(label.relation) | list %}
+    {% for table in tables %}
+      {% do known.extend(feature_store.named_columns(table) if table.features else table.columns) %}
+      {% do known.extend(feature_store.stored_types(feature_store.origin_relation(table)) if table.node.id else []) %}
+    {% endfor %}
+    {% do feature_store.check_known(label.place, targets, 'the label, like its feature tables,', feature_store.bare_names(known) | unique | list) %}
+  {% endif %}
+{% endmacro %}
+
+{% macro linked_labels(table, condition, problem, mend) %}
     select
-        case when {{ condition }} then {{ feature_store.text_literal('the label {} in {}'.format(problem, table.name)) }} end as problem,
+        case when {{ condition }} then {{ feature_store.text_literal('the label {} in {}; {}'.format(problem, table.name, mend)) }} end as problem,
         labels.own_id,
         {{ feature_store.key_text(feature_store.format_each('labels.{}', table.key_columns)) }} as entity_key,
         asked_at

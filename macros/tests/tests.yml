@@ -33,7 +33,7 @@ macros:
   - name: test_no_label_leak
     description: >
       Returns each label of a training set that can see its own event, or that is `inclusive` and tied with
-      another event. Fails if no label can be matched with an event.
+      another event or gives its `target` to a feature. Fails if no label can be matched with an event.
     arguments:
       - *model
       - name: event_id_column
@@ -41,4 +41,9 @@ macros:
         description: >
           The label's column that holds the id of its own event. By default, the one named as a feature
           table's `event_id_column`.
+      - name: target
+        type: any
+        description: >
+          The column of the events that the model predicts, or a list of those that the label is made from.
+          No feature that is joined `inclusive` may read it.
       - *ephemeral
