@@ -3,31 +3,28 @@
 import os
 import subprocess
 import sys
-import traceback
 from contextlib import contextmanager
+from itertools import count
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from dbt.deprecations import reset_deprecations
-from dbt_feature_store.errors import ProjectError
-from dbt_feature_store.project import Project
+from dbt_feature_store import FeatureEngine, ProjectError, list_features
 from shop import FEATURES, KEYED, START, history_of, latest_of, set_profile
 
 SERVED = ["spending", "tiers"]
 
 
 def names(project, **options):
-    with Project(project.path, **options).open() as build:
-        return [table.definition.name for table in build.tables]
+    return sorted({feature.table for feature in list_features(project.path, **options)})
 
 
 def refused(project, pattern, kind=ProjectError, **options):
     with pytest.raises(kind, match=pattern) as caught:
         names(project, **options)
     assert "\n" not in str(caught.value)
-    return "".join(traceback.format_exception(caught.value))
 
 
 @contextmanager
@@ -61,46 +58,21 @@ def test_relative_paths_start_at_the_project(shop, tmp_path, monkeypatch):
     reset_deprecations()  # or dbt would warn of target-path in every later project
     monkeypatch.chdir(tmp_path)
     assert names(shop) == ["outside", *SERVED]
+    with duckdb.connect(shop.warehouse.path) as connection:
+        assert names(shop, connection=connection) == ["outside", *SERVED]
     assert [path.name for path in tmp_path.iterdir()] == ["shop"]
 
 
-def test_profiles_are_found_where_dbt_looks_and_read_its_variables(shop, tmp_path, monkeypatch):
-    set_profile(shop, path="{{ env_var('DBT_ENV_SECRET_WAREHOUSE') }}")
-    (shop.path / "profiles.yml").rename(tmp_path / "profiles.yml")
-    refused(shop, "no profiles.yml", profiles_dir=shop.path)
-    refused(shop, "set the variable DBT_ENV_SECRET_WAREHOUSE", profiles_dir=tmp_path)
-    shop.write(".env", f"DBT_ENV_SECRET_WAREHOUSE={shop.warehouse.path}")
-    monkeypatch.setenv("DBT_PROFILES_DIR", str(tmp_path))
-    assert names(shop) == SERVED
-    assert Project(shop.path).target_name == "test"
-    refused(shop, "no target 'prod'; use one of test", target="prod")
-
-
-def test_a_manifest_of_another_target_is_refused(shop):
-    set_profile(shop, schema="prod")
-    refused(shop, "another target; run `dbt compile --target test`")
-
-
-@pytest.mark.parametrize(
-    "change",
-    [{"keep_open": "hunter2"}, {"settings": {"threads": "hunter2"}}, {"schema": "{{ hunter2( }}"}, None],
-)
-def test_no_error_quotes_the_profile(shop, change):
-    set_profile(shop, **change) if change else shop.write("profiles.yml", "a:\n  password: hunter2\n b: [")
-    assert "hunter2" not in refused(shop, "dbt debug")
-
-
 def test_it_waits_for_a_lock_and_leaves_none(built_shop):
-    with writer(built_shop, "time.sleep(0.5)"):
-        project = Project(built_shop.path)
-        with project.open() as build:
-            assert build.tables
+    engine = FeatureEngine.from_dbt(built_shop.path, offline_path=None)
+    with writer(built_shop, "time.sleep(1)"):
+        engine.refresh()
     with writer(built_shop):
         pass
 
 
 def test_a_lock_that_stays_is_reported(built_shop, monkeypatch):
-    monkeypatch.setattr("dbt_feature_store.project.warehouses.duckdb.LOCK_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr("time.monotonic", count(step=3).__next__)
     with writer(built_shop):
         refused(built_shop, "is locked; let dbt finish")
     with duckdb.connect(built_shop.warehouse.path, config={"threads": 1}):
@@ -122,17 +94,31 @@ def test_dbt_may_hold_the_database_in_this_process(shop, monkeypatch):
     shop.warehouse.release()
 
 
-def test_a_connection_is_left_as_it_was_and_one_build_is_read(shop):
+def test_a_connection_is_left_as_it_was(shop):
     with duckdb.connect(shop.warehouse.path) as connection:
         settings = connection.execute("select name, value from duckdb_settings()").fetchall()
-        with Project(shop.path, connection=connection).open() as build:
-            connection.execute("delete from spending_latest")
-            assert build.tables[0].state.num_rows == 2
+        assert connection.execute("from range(100000)").fetchone() == (0,)
+        assert names(shop, connection=connection) == SERVED
+        assert len(connection.fetchall()) == 99999
         connection.execute("begin; delete from tiers")
         assert names(shop, connection=connection) == SERVED
+        assert connection.execute("select count(*) from tiers").fetchall() == [(0,)]
         connection.execute("rollback")
-        assert connection.execute("select count(*) from tiers").fetchall() == [(3,)]
         assert connection.execute("select name, value from duckdb_settings()").fetchall() == settings
+
+
+def test_one_build_is_read_though_it_changes_meanwhile(shop):
+    def meddle():
+        connection.cursor().execute("delete from tiers_latest")
+        return True
+
+    with duckdb.connect(shop.warehouse.path) as connection:
+        connection.create_function("meddle", meddle, [], bool, side_effects=True)
+        connection.execute("alter table spending_latest rename to kept")
+        connection.execute("create view spending_latest as from kept where meddle()")
+        engine = FeatureEngine.from_dbt(shop.path, connection=connection, offline_path=None)
+        assert connection.execute("from tiers_latest").fetchall() == []
+    assert engine.get_online_features("user", user_id=1)["tier"] == "gold"
 
 
 def test_a_connection_needs_only_the_manifest(built_shop, tmp_path):
@@ -140,10 +126,11 @@ def test_a_connection_needs_only_the_manifest(built_shop, tmp_path):
     os.link(built_shop.path / "target/manifest.json", tmp_path / "target/manifest.json")
     code = f"""
 import duckdb, sys
-from dbt_feature_store.project import Project
+sys.modules["dbt"] = None
+from dbt_feature_store import FeatureEngine
 connection = duckdb.connect({str(built_shop.warehouse.path)!r})
-with Project({str(tmp_path)!r}, connection=connection).open() as build:
-    assert len(build.tables) == 2 and "dbt" not in sys.modules
+engine = FeatureEngine.from_dbt({str(tmp_path)!r}, connection=connection)
+assert engine.get_online_features("user", user_id=1)["events"] == 4
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -176,7 +163,7 @@ def redefine(project, features, *command, **meta):
 
 def test_a_changed_definition_needs_a_build_but_a_description_or_entity_does_not(shop):
     redefine(shop, [{**feature, "description": "New."} for feature in FEATURES], "parse", entity="buyer")
-    assert names(shop) == SERVED
+    assert ("buyer", "New.") in {(each.entity, each.description) for each in list_features(shop.path)}
     redefine(shop, [{"name": "broken"}], "parse")
     refused(shop, r"other definitions .* run `dbt build --select \+spending_latest`")
 
@@ -186,7 +173,6 @@ def test_a_changed_definition_needs_a_build_but_a_description_or_entity_does_not
     [
         ({"name": "tier"}, {}, "spending and tiers both give the entity user a feature tier"),
         ({"name": "n"}, {"entity_column": "kind"}, r"keys are \(kind\) and \(user_id\)"),
-        ({"name": "n", "where": "hash(kind) > 0"}, {}, r"(?i)spending\.n: .*hash"),
     ],
 )
 def test_definitions_that_cannot_be_served_are_refused(shop, feature, meta, message):

@@ -76,7 +76,15 @@
   {% do return((named or parents)[0].unique_id if parents else none) %}
 {% endmacro %}
 
-{# Has the manifest say that this model is a latest model, and what its call overrides. #}
+{# Has the manifest say that this model is a latest model, what its call overrides, and for which target. #}
 {% macro record_latest_call(argument) %}
   {% do config(meta={'feature_store_latest_' ~ feature_store.fingerprint(argument)[:8]: argument}) %}
+  {# A tag, as meta that differed by target would make the model `state:modified` in every comparison. #}
+  {% set parts = [target.name, target.profile_name, target.get('database') or '', target.schema or ''] %}
+  {% do config(tags=['feature_store_target:' ~ parts | join(':')]) %}
+  {% for name, value in dict(target.get('config_options') or {}, **(target.get('settings') or {})).items() %}
+    {% if name | lower == 'integer_division' and value | string | lower in ['true', 't', 'yes', 'y', '1'] %}
+      {% do config(tags=['feature_store_integer_division']) %}
+    {% endif %}
+  {% endfor %}
 {% endmacro %}

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ProjectError
-from .profiles import Target
 
-Meta = dict[str, Any]
+type Meta = dict[str, Any]
+
+_TARGET_TAG = "feature_store_target:"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class Node:
         meta = self.raw["config"].get("meta") or {}
         return [value for key, value in meta.items() if key.startswith("feature_store_latest_")]
 
+    @property
+    def target_label(self) -> str | None:
+        """Of a latest model: its target's name, profile, database and schema, between colons."""
+        tags = (tag for tag in self.raw["tags"] if tag.startswith(_TARGET_TAG))
+        return next((tag.removeprefix(_TARGET_TAG) for tag in tags), None)
+
 
 class Manifest:
     def __init__(self, target_path: Path) -> None:
@@ -63,7 +70,6 @@ class Manifest:
             content = json.loads(self.path.read_bytes())
             self.adapter: str = content["metadata"]["adapter_type"]
             self._nodes = {id: Node(id, raw) for id, raw in (content["nodes"] | content["sources"]).items()}
-            self._own_macros = {m["name"] for m in content["macros"].values() if m["package_name"] != "dbt"}
         except FileNotFoundError:
             raise ProjectError(f"there is no {self.path}; run `dbt build`") from None
         except ValueError, KeyError, TypeError:
@@ -89,18 +95,26 @@ class Manifest:
             raise ProjectError(f"the ephemeral model {node.name} is not compiled; run `dbt compile`")
         return f"(\n{code}\n)"
 
-    def check_target(self, target: Target) -> None:
-        """Refuse a manifest that names another target's tables, as far as dbt's default names show it."""
-        credentials = target.credentials
-        fits = self.adapter == credentials.type
+    @property
+    def target_name(self) -> str | None:
+        """The target that dbt wrote it for, as the latest models record it."""
+        labels = (model.target_label for model in self.latest_models)
+        return next((label.rsplit(":", 3)[0] for label in labels if label), None)
+
+    @property
+    def has_integer_division(self) -> bool:
+        """Whether that target has DuckDB's setting, under which 901 / 2 is 450."""
+        return any("feature_store_integer_division" in model.raw["tags"] for model in self.latest_models)
+
+    def check_target(self, name: str, label: str | None = None) -> None:
+        """Refuse a manifest that names another target's tables. Without a profile, there is no `label`."""
         for model in self.latest_models:
-            config = model.raw["config"]
-            if "generate_schema_name" not in self._own_macros:
-                schema = "_".join(filter(None, [credentials.schema, (config.get("schema") or "").strip()]))
-                fits &= model.raw["schema"] == schema
-            if "generate_database_name" not in self._own_macros and not config.get("database"):
-                fits &= model.raw["database"] in (None, credentials.database)
-        if not fits:
-            raise ProjectError(
-                f"{self.path} was written for another target; run `dbt compile --target {target.name}`"
-            )
+            if not model.target_label:
+                raise ProjectError(
+                    f"{self.path} was written by an older feature_store package; "
+                    f"upgrade that, and run `dbt deps && dbt build --target {name}`"
+                )
+            if not (model.target_label == label if label else model.target_label.startswith(f"{name}:")):
+                raise ProjectError(
+                    f"{self.path} was written for another target; run `dbt compile --target {name}`"
+                )

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -29,6 +30,8 @@ class Warehouse(ABC):
     """One read-only transaction."""
 
     dialect: ClassVar[str]
+    # What dbt's connections are set to, where that can change the value of a feature's SQL.
+    settings: Mapping[str, Any] = frozendict()
 
     @classmethod
     @abstractmethod

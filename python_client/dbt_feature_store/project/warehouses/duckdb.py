@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import duckdb
 import pyarrow as pa
+lazy from dbt.adapters.duckdb.environments import Environment
 
 from ...errors import ProjectError
 from .base import BOUND, QueryError, Warehouse
@@ -22,8 +23,11 @@ _MISSING = re.compile(r"(Table with name|Catalog|[Ss]chema) .* does not exist|No
 class Session(Warehouse):
     dialect = "duckdb"
 
-    def __init__(self, cursor: duckdb.DuckDBPyConnection, directory: Path) -> None:
+    def __init__(
+        self, cursor: duckdb.DuckDBPyConnection, directory: Path, settings: Mapping[str, Any]
+    ) -> None:
         self._cursor = cursor
+        self.settings = settings
         # dbt runs in the project, so that is where the relative paths in views and sources start.
         folder = str(directory).replace("'", "''")
         with _reported():
@@ -35,7 +39,11 @@ class Session(Warehouse):
     def connect(cls, credentials: Any, directory: Path) -> Iterator[Self]:
         connection, cursor = _open_when_free(_from_folder(credentials, directory))
         with closing(connection), closing(cursor):
-            yield cls(cursor, directory)
+            given = (credentials.config_options or {}) | (credentials.settings or {})
+            settings = {name.lower(): value for name, value in given.items()}
+            if "integer_division" in settings:  # DuckDB knows many spellings of true
+                settings["integer_division"] = _divides_whole(cursor)
+            yield cls(cursor, directory, settings)
 
     @classmethod
     @contextmanager
@@ -45,7 +53,10 @@ class Session(Warehouse):
         with _reported():
             cursor = connection.cursor()  # with settings and a transaction of its own
         with closing(cursor):
-            yield cls(cursor, directory)
+            # A connection cannot be asked in the middle of a result, or in a failed transaction.
+            with suppress(duckdb.Error):
+                cursor.execute(f"set session integer_division = {_divides_whole(connection)}")
+            yield cls(cursor, directory, {"integer_division": True} if _divides_whole(cursor) else {})
 
     def query(self, sql: str, bound: pa.Table | None = None) -> pa.Table:
         with _reported():
@@ -71,6 +82,10 @@ def _reported() -> Iterator[None]:
         raise QueryError(error, missing=bool(_MISSING.search(str(error)))) from None
 
 
+def _divides_whole(connection: duckdb.DuckDBPyConnection) -> bool:
+    return connection.sql("select current_setting('integer_division')").fetchall() == [(True,)]
+
+
 def _is_file(path: str) -> bool:
     return not re.match(r":memory:|\w{2,}:", path)
 
@@ -84,10 +99,16 @@ def _from_folder(credentials: Any, directory: Path) -> Any:
     path = absolute(credentials.path)
     if _is_file(path) and not Path(path).exists():
         raise ProjectError(f"there is no database at {path}; run `dbt build`")
-    attached = [
-        replace(each, path=absolute(each.path)) if (directory / each.path).is_file() else each
-        for each in credentials.attach or []
-    ]
+    attached = []
+    for each in credentials.attach or []:
+        options = each.options or {}
+        kind = (each.type or options.get("type") or "duckdb").lower()
+        if each.path in ("", ":memory:"):  # which DuckDB cannot open read-only
+            attached.append(replace(each, options=options | {"read_write": True}))
+        elif kind not in ("duckdb", "sqlite") or not _is_file(each.path):
+            attached.append(each)
+        elif Path(absolute(each.path)).exists():  # or else dbt would make it, with nothing to read
+            attached.append(replace(each, path=absolute(each.path)))
     modules = [absolute(folder) for folder in credentials.module_paths or []]
     return replace(credentials, path=path, attach=attached, module_paths=modules, retries=None)
 
@@ -111,8 +132,6 @@ def _open_when_free(credentials: Any) -> tuple[Any, Any]:
 
 def _open(credentials: Any) -> tuple[Any, Any]:
     """A connection and a cursor, with the profile's extensions, secrets, attachments and settings."""
-    from dbt.adapters.duckdb.environments import Environment
-
     plugins = Environment.initialize_plugins(credentials)
 
     def connect(options: dict[str, Any]) -> Any:

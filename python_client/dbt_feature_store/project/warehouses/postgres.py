@@ -10,6 +10,8 @@ from typing import Any, Self
 import psycopg2
 import pyarrow as pa
 from psycopg2 import extensions
+lazy from dbt.adapters.contracts.connection import Connection, Identifier
+lazy from dbt.adapters.postgres import PostgresConnectionManager
 
 from ...errors import ProjectError
 from .base import BOUND, QueryError, Warehouse
@@ -151,9 +153,6 @@ def _transaction(connection: Any, cursor: Any) -> Iterator[None]:
 
 
 def _open(credentials: Any, directory: Path) -> Any:
-    from dbt.adapters.contracts.connection import Connection, Identifier
-    from dbt.adapters.postgres import PostgresConnectionManager
-
     files = {name: getattr(credentials, name) for name in ("sslcert", "sslkey", "sslrootcert")}
     files = {
         name: str(directory / path) for name, path in files.items() if path and (directory / path).exists()

@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 import pyarrow as pa
+lazy from dbt.adapters.contracts.connection import Connection, Identifier
+lazy from dbt.adapters.spark import SparkConnectionManager
 
 from ....errors import ProjectError
 
@@ -49,9 +51,6 @@ def read(cursor: Any, sql: str) -> pa.Table:
 
 
 def _open(credentials: Any) -> Any:
-    from dbt.adapters.contracts.connection import Connection, Identifier
-    from dbt.adapters.spark import SparkConnectionManager
-
     try:
         return SparkConnectionManager.open(
             Connection(Identifier("spark"), "feature_store", credentials)

@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy from pyspark import SparkContext
+lazy from pyspark.sql import SparkSession
+
 from ....errors import ProjectError
 
 
 @contextmanager
 def connect(credentials: Any, directory: Path) -> Iterator[Any]:
     """The session that this process has, or else one that lasts for the block."""
-    from pyspark import SparkContext
-    from pyspark.sql import SparkSession
-
     if running := SparkSession.getActiveSession() or SparkSession._instantiatedSession:
         yield running
         return

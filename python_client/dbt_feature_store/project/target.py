@@ -1,0 +1,66 @@
+"""The target that dbt would use from a project's folder."""
+
+import os
+import pickle
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ..errors import ProjectError
+from . import ask_dbt
+
+
+@dataclass
+class Target:
+    name: str
+    label: str  # as macros/spec/nodes.sql records it
+    path: Path  # of dbt's output
+    profiles: Path
+    files: list[Path]  # that it was read from
+    credentials: Any = field(repr=False)
+
+    def __post_init__(self) -> None:
+        self._read_from = self._inputs()
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether to ask again, which takes as long as dbt takes to start."""
+        return self._read_from != self._inputs()
+
+    def _inputs(self) -> object:
+        return dict(os.environ), [file.exists() and file.stat().st_mtime_ns for file in self.files]
+
+
+def find_target(directory: Path, profiles_dir: Path | None, name: str | None) -> Target:
+    if not (directory / "dbt_project.yml").is_file():
+        raise ProjectError(f"{directory} has no dbt_project.yml; give the folder of a dbt project")
+    if not (find_spec("dbt") and find_spec("dbt.cli")):
+        raise ProjectError(
+            "reading a profile needs dbt; install dbt-feature-store[duckdb], or pass connection="
+        )
+    given = {"profiles-dir": profiles_dir, "target": name}
+    arguments = [f"--{option}={value}" for option, value in given.items() if value]
+    done = subprocess.run(
+        [sys.executable, "-P", "-W", "ignore", ask_dbt.__file__, *arguments],
+        cwd=directory,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    if done.returncode:
+        raise ProjectError(
+            f"dbt ended with status {done.returncode} in {directory}; run `dbt debug` to see why"
+        )
+    try:
+        answer = pickle.loads(done.stdout)  # which imports the adapter
+    except Warning as warning:
+        raise ProjectError(
+            f"warnings are errors, and importing dbt's adapter gave a {type(warning).__name__}: {warning}; "
+            "ignore that warning, or pass connection="
+        ) from None
+    if isinstance(answer, str):
+        raise ProjectError(answer)
+    return Target(**answer)
