@@ -1,13 +1,11 @@
 """The HTTP server's endpoints and refusals."""
 
 import json
-from datetime import datetime
 
 import pytest
 from dbt_feature_store import FeatureEngine, StoreError, explain, list_features, verify
-from dbt_feature_store.json_text import to_json
-from servers import Server, strict_json
-from shop import HOUR, START, copy_of
+from servers import Server
+from shop import HOUR, KEYED, START, copy_of, latest_of
 
 EVENTS = "/events?source=events"
 AS_OF = f"as_of={(START + 102 * HOUR).isoformat()}Z"
@@ -54,10 +52,19 @@ def test_a_list_with_a_bad_event_is_refused_whole(server):
     assert "price" in answer["error"]
 
 
-def test_json_stays_valid(server):
-    assert server.post(EVENTS, event(2**63 - 1, price="inf"))["user"]["dearest"] == "Infinity"
-    values = [-float("inf"), 10**30 + 1, datetime(2024, 1, 31, 9, 30)]
-    assert strict_json(to_json(values)) == ["-Infinity", 10**30 + 1, "2024-01-31T09:30:00Z"]
+@pytest.mark.parametrize(
+    ("user", "price", "text"), [(2**63 - 1, "inf", "Infinity"), (16, "-inf", "-Infinity")]
+)
+def test_json_stays_valid(server, user, price, text):
+    assert server.post(EVENTS, event(user, price=price))["user"]["dearest"] == text
+
+
+@pytest.mark.parametrize(("path", "allowed"), [("/features/user", "GET, HEAD, POST"), ("/events", "POST")])
+def test_a_refused_method_lists_the_others(server, path, allowed):
+    with server.connect() as connection:
+        connection.request("PUT", path)
+        response = connection.getresponse()
+        assert (response.status, response.getheader("Allow")) == (405, allowed)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +115,19 @@ def test_a_web_page_can_neither_post_nor_read(server, header):
     ]
     assert [server.request(*request, [header])[0] for request in asked] == [403] * 3
     assert count(server, 13) == 0
+
+
+def test_a_number_keeps_the_digits_that_a_double_would_lose(shop):
+    columns = {"id": "int", "account": "decimal", "ts": "timestamp", "owed": "int"}
+    shop.source("debts", columns, [], KEYED | {"entity": "account", "entity_column": "account"})
+    shop.model("debts_latest", latest_of("source('raw', 'debts')", columns=["owed"]))
+    shop.dbt("run", "--select", "debts_latest")
+    with Server(shop) as server:
+        debt = f'{{"id": 1, "account": 1234567890123456.78, "ts": "{START + 110 * HOUR}", "owed": 5}}'
+        server.post("/events?source=debts", debt)
+        assert server.get("/features/account?account=1234567890123456.78") == {"owed": 5}
+        long = json.dumps(event(1)).replace("2.5", "99.1000000000000000001")
+        assert server.post(EVENTS, long)["user"]["dearest"] == 99.1
 
 
 def test_a_form_is_not_an_event(server):

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Match, Route
 
 from ..engine import FeatureEngine
 from ..errors import FeatureStoreError
@@ -56,6 +56,8 @@ def create_app(
 
 async def _answer_error(request: Request, error: Exception) -> Response:
     match error:
+        case HTTPException(status_code=405):
+            return refuse(405, error.detail, {"allow": ", ".join(_allowed_methods(request))})
         case HTTPException():
             return refuse(error.status_code, error.detail, error.headers)
         case ValueError() | ClientDisconnect():
@@ -63,3 +65,9 @@ async def _answer_error(request: Request, error: Exception) -> Response:
         case FeatureStoreError() | OSError():
             return refuse(503, str(error))
     return refuse(500, "an internal error; the server's log has the details")
+
+
+def _allowed_methods(request: Request) -> list[str]:
+    """Starlette gives those of a path's first route alone."""
+    routes = (route for route in request.app.routes if route.matches(request.scope)[0] is not Match.NONE)
+    return sorted({method for route in routes for method in route.methods})

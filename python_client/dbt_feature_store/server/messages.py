@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from functools import update_wrapper
 from typing import Any
 from urllib.parse import parse_qsl
@@ -75,9 +76,17 @@ async def read_json(request: Request) -> Any:
         if len(body) > LARGEST_BODY:  # a chunked body declares no length
             raise too_large()
     try:
-        return json.loads(body)
+        return json.loads(body, parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"the body is not valid JSON: {error}") from None
+
+
+def _number(text: str) -> float | Decimal:
+    """A decimal only where a double would lose digits."""
+    number = float(text)
+    if len(text) <= 16 or repr(number) == text or "e" in text.lower():
+        return number
+    return Decimal(text)
 
 
 def check_objects(items: object, what: str) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.routing import Route
 
-Schema = dict[str, Any]
+type Schema = dict[str, Any]
 
 _OBJECT: Schema = {"type": "object", "additionalProperties": True}
 _OBJECTS: Schema = {"type": "array", "items": _OBJECT}
