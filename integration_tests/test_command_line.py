@@ -5,15 +5,16 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from importlib.metadata import entry_points
 
 import pytest
 from click.testing import CliRunner
 from dbt.deprecations import reset_deprecations
-from dbt_feature_store.cli import main
 from projects import PACKAGE, Project
 from shop import HOUR, START
 from warehouses import DuckDB
 
+[COMMAND] = entry_points(group="console_scripts", name="dbt-feature-store")
 AS_OF = f"--as-of={START + 102 * HOUR}"
 
 
@@ -24,7 +25,7 @@ def command(shop, monkeypatch):
 
 
 def run(*arguments, code=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    result = CliRunner().invoke(COMMAND.load(), list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result.output if code else result.stdout
 
@@ -83,7 +84,7 @@ def test_verify_fails_on_a_difference_and_shows_it(command, shop):
     ],
 )
 def test_an_expected_error_is_one_line(command, arguments, cause):
-    line = command(*arguments.split(), code=1).splitlines()[-1]
+    [line] = command(*arguments.split(), code=1).splitlines()
     assert line.startswith("Error: ") and cause in line
 
 
@@ -95,9 +96,11 @@ def test_another_address_needs_a_token(tmp_path, monkeypatch):
 
 
 def test_help_imports_nothing_heavy():
-    code = (
-        "import sys, dbt_feature_store.cli; assert not {'pyarrow', 'numpy', 'dbt', 'rich'} & set(sys.modules)"
-    )
+    code = f"""
+import sys, {COMMAND.module} as module
+module.{COMMAND.attr}(["--help"], standalone_mode=False)
+assert not {{"pyarrow", "numpy", "dbt", "rich"}} & set(sys.modules)
+"""
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -115,7 +118,7 @@ def test_init_from_a_wheel_gives_a_project_that_builds_and_verifies(tmp_path):
     python(next((tmp_path / "sdist").iterdir()), "hatchling", "build", "-t", "wheel", "-d", tmp_path)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    python(tmp_path / "site", "dbt_feature_store.cli", "init", tmp_path / "new")
+    python(tmp_path / "site", COMMAND.module, "init", tmp_path / "new")
     run("init", tmp_path / "from_checkout")
     assert files(tmp_path / "new") == files(tmp_path / "from_checkout")
 

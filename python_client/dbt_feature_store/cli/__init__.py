@@ -1,4 +1,4 @@
-"""The `dbt-feature-store` command. Each command does its own imports, so that it starts quickly."""
+"""The `dbt-feature-store` command."""
 
 from .commands import main
 

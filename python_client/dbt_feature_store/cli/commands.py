@@ -12,6 +12,13 @@ from ..errors import FeatureStoreError
 from ..json_text import to_json
 from . import options
 
+# Lazy, so that each command loads only what it needs.
+lazy from .. import inspection
+lazy from ..definitions import parse_duration
+lazy from ..engine import FeatureEngine
+lazy from .display import show_explanation, show_features, show_values, show_verification
+lazy from .starter import write_project
+
 
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
@@ -40,8 +47,6 @@ def main() -> None:
 @options.as_json
 def init(directory: Path, as_json: bool) -> None:
     """Write a small working DuckDB project to DIRECTORY."""
-    from .starter import write_project
-
     write_project(directory)
     steps = [
         f"cd {shlex.quote(str(directory))}",
@@ -57,10 +62,7 @@ def init(directory: Path, as_json: bool) -> None:
 @options.as_json
 def list_(as_json: bool, **project: Any) -> None:
     """List entities and features, and how fresh each table is."""
-    from ..inspection import list_features
-    from .display import show_features
-
-    _print(list_features(**project), show_features, as_json)
+    _print(inspection.list_features(**project), show_features, as_json)
 
 
 @main.command()
@@ -73,9 +75,6 @@ def list_(as_json: bool, **project: Any) -> None:
 @options.as_json
 def get(entity: str, key: dict[str, str], as_of: str | None, as_json: bool, **settings: Any) -> None:
     """Look up one key's features, counting the events that the server has received."""
-    from ..engine import FeatureEngine
-    from .display import show_values
-
     with FeatureEngine.from_dbt(**_given(settings)) as engine:
         [features] = engine.get_online_features_many(entity, [key], as_of=as_of)
     _print(features, show_values, as_json)
@@ -98,9 +97,6 @@ def get(entity: str, key: dict[str, str], as_of: str | None, as_json: bool, **se
 @options.as_json
 def explain(limit: int, as_json: bool, **arguments: Any) -> None:
     """Show a feature's definition, its window, the events inside it and the value."""
-    from .. import inspection
-    from .display import show_explanation
-
     _print(inspection.explain(**_given(arguments)), lambda found: show_explanation(found, limit), as_json)
 
 
@@ -114,9 +110,6 @@ def explain(limit: int, as_json: bool, **arguments: Any) -> None:
 @options.as_json
 def verify(keys: int, every_key: bool, as_json: bool, **arguments: Any) -> None:
     """Check that Python computes what dbt built. Exits with 1 if anything differs."""
-    from .. import inspection
-    from .display import show_verification
-
     result = inspection.verify(keys=None if every_key else keys, **arguments)
     _print(result, show_verification, as_json)
     raise SystemExit(0 if result.ok else 1)
@@ -143,9 +136,6 @@ def verify(keys: int, every_key: bool, as_json: bool, **arguments: Any) -> None:
 @options.project
 def serve(host: str, port: int, refresh_every: str | None, **settings: Any) -> None:
     """Take events and answer lookups over HTTP."""
-    from ..definitions import parse_duration
-    from ..engine import FeatureEngine
-
     try:
         from .. import server
     except ImportError as error:

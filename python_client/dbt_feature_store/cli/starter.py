@@ -13,9 +13,9 @@ _EVENTS = 200
 def write_project(directory: Path) -> None:
     if directory.exists() and (not directory.is_dir() or any(directory.iterdir())):
         raise ValueError(f"{directory} is not an empty folder; give a new one")
-    # A wheel carries the dbt package. In a checkout, it is the repository itself.
-    carried = _HERE.parent / "dbt_package"
-    package = carried if carried.is_dir() else _HERE.parents[2]
+    # A wheel holds the dbt package. In a checkout, it is the repository itself.
+    bundled = _HERE.parent / "dbt_package"
+    package = bundled if bundled.is_dir() else _HERE.parents[2]
     vendored = directory / "vendor" / "feature_store"
     _copy(_HERE / "template", directory)
     _copy(package / "macros", vendored / "macros")
