@@ -12,8 +12,8 @@ test: $(UV)
 	$(RUN) pytest -n 2 --dist loadfile
 
 # Each has an environment of its own, so that `make test` needs neither warehouse's drivers.
-ON_EVERY_WAREHOUSE := cases data_tests incremental inspection project_held user_sql warehouse_types
-SUITES_postgres := $(ON_EVERY_WAREHOUSE) postgres dbt_features fal_project flights latest_contract project random refresh scale
+ON_EVERY_WAREHOUSE := cases data_tests history_configs incremental inspection own_row project_held user_sql warehouse_types
+SUITES_postgres := $(ON_EVERY_WAREHOUSE) postgres completeness dbt_features fal_project flights latest_contract project random refresh scale
 SUITES_spark := $(ON_EVERY_WAREHOUSE) spark
 
 test-postgres test-spark: test-%: $(UV)
@@ -32,9 +32,9 @@ lint: $(UV)
 	$(RUN) mypy
 	$(RUN) lint-imports --no-cache
 
-# As in `make bench ARGS="wide --scale 0.1"`; see ARGS=--help.
+# As in `make bench ARGS="wide --scale 0.1"`; see ARGS=--help. Feast needs pandas 2, which has no build for 3.15.
 bench: $(UV)
-	$(UV) venv --quiet --allow-existing .venv-feast
+	$(UV) venv --quiet --allow-existing --no-project --python 3.14 .venv-feast
 	$(UV) pip install --quiet --python .venv-feast --requirements benchmarks/feast.txt
 	UV_PROJECT_ENVIRONMENT=.venv-bench $(RUN) --no-dev --group bench python -m benchmarks $(ARGS)
 
