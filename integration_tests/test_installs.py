@@ -12,7 +12,7 @@ pytestmark = pytest.mark.installs
 
 UV = PACKAGE / ".tools/bin/uv"
 DOWNLOADER = "dbt-core-experimental-parser"  # its source releases download as they build
-*PIP_COMMANDS, START = blocks("README.md")[-1][1].splitlines()
+FIRST, *PIP_COMMANDS, START = blocks("README.md")[-1][1].splitlines()
 SERVE = """
 from datetime import UTC, datetime
 from dbt_feature_store import FeatureEngine
@@ -85,7 +85,7 @@ def test_the_readmes_commands(repository, tmp_path, monkeypatch, command):
     clone, programs = tmp_path / "clone", tmp_path / ".venv/bin"
     run(tmp_path, "git", "clone", repository, clone)
     run(tmp_path, sys.executable, "-m", "venv", ".venv")
-    script = [f". {programs}/activate", command.replace("<git URL>", repository.as_uri()), START]
+    script = [f". {programs}/activate", FIRST, command.replace("<git URL>", repository.as_uri()), START]
     run(clone, "bash", "-ec", "\n".join(script))
     version = run(clone, programs / "python", "-c", "import dbt.version as v; print(v.__version__)")
     assert tuple(map(int, version.split(".")[:2])) >= (1, 12)
