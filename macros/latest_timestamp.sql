@@ -12,5 +12,5 @@
     {% do return(feature_store.latest_query(table, feature_store.read_as_of(as_of), none)) %}
   {% endif %}
   {% set definition = [table.node.id, table.node.parent if table.features else none, table.definition, argument] %}
-  {% do return(feature_store.latest_query(table, none, '__f__definition_' ~ feature_store.fingerprint(definition))) %}
+  {% do return(feature_store.latest_query(table, none, '__f__definition_2_' ~ feature_store.fingerprint(definition))) %}
 {% endmacro %}

@@ -33,6 +33,6 @@
     'rows': feature_store.select_sql(groups + ['count(*) as tally'], frame.events, [
       'where {} is not null'.format(frame.value), 'group by ' ~ groups | join(', ')
     ]),
-    'parts': feature_store.ordered_arrays([frame.value, 'tally'], frame.value)
+    'parts': feature_store.ordered_arrays([frame.value, 'tally'], frame.value) | map(attribute='non_null') | list
   }) %}
 {% endmacro %}

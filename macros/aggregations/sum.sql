@@ -7,5 +7,5 @@
 {% endmacro %}
 
 {% macro sum_state(frame) %}
-  {% do return({'parts': ['sum({})'.format(feature_store.summable(frame.value))]}) %}
+  {% do return({'parts': ['nullif(count({}), 0)'.format(frame.value), 'sum({})'.format(feature_store.summable(frame.value))]}) %}
 {% endmacro %}

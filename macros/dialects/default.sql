@@ -11,6 +11,11 @@
   {% do return(dbt.dateadd('microsecond', micros, epoch) | trim) %}
 {% endmacro %}
 
+{# Standard SQL cannot ask for a type, but only a date's text is this short. #}
+{% macro default__is_date(timestamp) %}
+  {% do return("length(cast(coalesce({}, cast('2000-01-01' as date)) as {})) = 10".format(timestamp, dbt.type_string())) %}
+{% endmacro %}
+
 {% macro default__to_double(number) %}
   {% do return('cast(' ~ number ~ ' as double precision)') %}
 {% endmacro %}
@@ -66,7 +71,14 @@
 {% endmacro %}
 
 {% macro default__ordered_arrays(columns, position) %}
-  {% do return(feature_store.format_each('array_agg({} order by ' ~ position ~ ')', columns)) %}
+  {% set arrays = [] %}
+  {% for column in columns %}
+    {% do arrays.append({
+      'non_null': 'array_agg({0} order by {1}) filter (where {0} is not null)'.format(column, position),
+      'present': 'array_agg({0} is not null order by {1})'.format(column, position)
+    }) %}
+  {% endfor %}
+  {% do return(arrays) %}
 {% endmacro %}
 
 {# Ten digits of an MD5, read through `ascii` because no way to parse hexadecimal is common. #}

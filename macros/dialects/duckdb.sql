@@ -6,6 +6,10 @@
   {% do return('make_timestamp(' ~ micros ~ ')') %}
 {% endmacro %}
 
+{% macro duckdb__is_date(timestamp) %}
+  {% do return("typeof({}) = 'DATE'".format(timestamp)) %}
+{% endmacro %}
+
 {% macro duckdb__to_double(number) %}
   {% do return('cast(' ~ number ~ ' as double)') %}
 {% endmacro %}
@@ -40,8 +44,14 @@
 
 {# The arrays share one list and one sort, where each ordered aggregate would have its own. #}
 {% macro duckdb__ordered_arrays(columns, position) %}
-  {% set rows = 'list_sort(list(struct_pack(sorted_by := {}, {})))'.format(position, columns | join(', ')) %}
-  {% do return(feature_store.format_each('list_transform(' ~ rows ~ ', lambda item: item.{})', columns)) %}
+  {% set rows, arrays = 'list_sort(list(struct_pack(sorted_by := {}, {})))'.format(position, columns | join(', ')), [] %}
+  {% for column in columns %}
+    {% do arrays.append({
+      'non_null': 'list_filter(list_transform({}, lambda item: item.{}), lambda item: item is not null)'.format(rows, column),
+      'present': 'list_transform({}, lambda item: item.{} is not null)'.format(rows, column)
+    }) %}
+  {% endfor %}
+  {% do return(arrays) %}
 {% endmacro %}
 
 {# 128-bit numbers hash as the xor of their halves, which makes 0 and -1 alike; their text does not. #}

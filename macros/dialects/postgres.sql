@@ -8,6 +8,11 @@
   {% do return("(timestamp '1970-01-01' + ({0}) / 1000000 * interval '1 second' + mod({0}, 1000000) * interval '1 microsecond')".format(micros)) %}
 {% endmacro %}
 
+{# `coalesce` takes a domain to its base type. #}
+{% macro postgres__is_date(timestamp) %}
+  {% do return("pg_typeof(coalesce({}, null)) = cast('date' as regtype)".format(timestamp)) %}
+{% endmacro %}
+
 {#
   Only an overloaded function can give a type that depends on its argument's, and no built-in one fits. So this
   makes a pair, in the model's schema, the first time that a model needs them.

@@ -10,6 +10,11 @@
   {% do return(adapter.dispatch('from_micros', 'feature_store')(micros)) %}
 {% endmacro %}
 
+{# A condition: whether a timestamp, which may be null, is of the type DATE. #}
+{% macro is_date(timestamp) %}
+  {% do return(adapter.dispatch('is_date', 'feature_store')(timestamp)) %}
+{% endmacro %}
+
 {% macro to_double(number) %}
   {% do return(adapter.dispatch('to_double', 'feature_store')(number)) %}
 {% endmacro %}
@@ -65,7 +70,10 @@
   {% do return(adapter.dispatch('uncleanable_columns', 'feature_store')(relation, names, ranked)) %}
 {% endmacro %}
 
-{# An aggregate for each of `columns`: its values, nulls included, in an array ordered by the unique column `position`. #}
+{#
+  Two aggregates for each of `columns`, both arrays in the order of the unique column `position`: `non_null`, its
+  values, and `present`, whether each row has one.
+#}
 {% macro ordered_arrays(columns, position) %}
   {% do return(adapter.dispatch('ordered_arrays', 'feature_store')(columns, position)) %}
 {% endmacro %}

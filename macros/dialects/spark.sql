@@ -11,6 +11,10 @@
   {% do return("timestampadd(microsecond, {}, timestamp_ntz '1970-01-01')".format(micros)) %}
 {% endmacro %}
 
+{% macro spark__is_date(timestamp) %}
+  {% do return("typeof({}) = 'date'".format(timestamp)) %}
+{% endmacro %}
+
 {% macro spark__zoned_type() %}
   {% do return('timestamp') %}
 {% endmacro %}
@@ -47,9 +51,16 @@
   {% do return(found) %}
 {% endmacro %}
 
-{# `collect_list` has no order and drops nulls, but it keeps a struct that holds one. #}
+{# `collect_list` has no order, and drops nulls. #}
 {% macro spark__ordered_arrays(columns, position) %}
-  {% do return(feature_store.format_each('sort_array(collect_list(struct(' ~ position ~ ' as position, {} as item))).item', columns)) %}
+  {% set arrays = [] %}
+  {% for column in columns %}
+    {% do arrays.append({
+      'non_null': 'sort_array(collect_list(if({0} is null, null, struct({1} as position, {0} as item)))).item'.format(column, position),
+      'present': 'sort_array(collect_list(struct({1} as position, {0} is not null as item))).item'.format(column, position)
+    }) %}
+  {% endfor %}
+  {% do return(arrays) %}
 {% endmacro %}
 
 {# The hash skips nulls, so it is told where they are. #}

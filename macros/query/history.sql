@@ -12,6 +12,7 @@
     + (['__f__id as ' ~ table.event_id_column] if table.event_id_column else [])
     + feature_store.format_each('{0[slot]} as {0[name]}', table.features)
     + feature_store.feature_inputs(table.features) | list
+    + [feature_store.null_like(table.timestamp_column, '__f__source_clean') ~ ' as __f__timestamp_type']
     + ['cast(null as boolean) as ' ~ table.stamp]
   ) %}
 {% endmacro %}

@@ -14,8 +14,10 @@
     feature_store.cte('__f__rows', select(['*'], '__f__stored', ['where ' ~ conditions | select | join(' and ')]), inlined=true),
     feature_store.cte('__f__keys', select(keys + [
       'max(__f__time) as __f__newest',
-      'count(*) as __f__rows' if table.features else 'max({}) as __f__moment'.format(known_at.format(now))
-    ], '__f__rows', ['group by ' ~ key_list])),
+      'min(__f__time) as __f__oldest',
+      'count(*) as __f__rows',
+      feature_store.moment_in(table, 'least(max(__f__time), {}) - 300000000'.format(now)) ~ ' as __f__floor'
+    ] + ([] if table.features else ['max({}) as __f__moment'.format(known_at.format(now))]), '__f__rows', ['group by ' ~ key_list])),
     feature_store.cte('__f__as_of', '    select {} as __f__time'.format(as_of) if as_of else select(
       ['least(max({}), {}) as __f__time'.format(known_at.format(horizon), now)], '__f__rows'
     )),
@@ -37,7 +39,7 @@
     {% do columns.extend([keys[0] ~ ' as __f__entity', newest ~ ' as __f__timestamp']) %}
   {% endif %}
   {% if not as_of %}
-    {% do columns.extend(['__f__newest', '(select __f__time from __f__as_of) as __f__evaluated_at'] + state.columns + ['cast(null as boolean) as ' ~ stamp]) %}
+    {% do columns.extend(['__f__newest', '__f__oldest', '__f__keys.__f__rows', now ~ ' as __f__built_at', '(select __f__time from __f__as_of) as __f__evaluated_at'] + state.columns + ['cast(null as boolean) as ' ~ stamp]) %}
   {% endif %}
   {% set joins = feature_store.format_each('left join {} using (' ~ key_list ~ ')', ['__f__values'] + state.joins) %}
   {% do return(feature_store.query_sql('__f__latest', ctes + values.ctes + state.ctes, select(columns, '__f__keys', joins))) %}

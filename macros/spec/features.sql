@@ -54,11 +54,15 @@
   {% endif %}
 
   {% set where_text, column_text = where.text if where else '', column.text if column else '' %}
+  {% set identity = [name, where_text, column_text] %}
+  {% for parameter in kind.get('parameters', []) | sort %}
+    {% do identity.append(parameter ~ '=' ~ given[parameter]) %}
+  {% endfor %}
   {% set feature = {
     'aggregation': name, 'kind': kind, 'where': where, 'column': column,
     'value': '__f__in_' ~ local_md5(where_text ~ '\n' ~ column_text)[:8] if column else none,
     'match': '__f__in_' ~ local_md5(where_text ~ '\n')[:8] if where and 'match' in kind.reads else none,
-    'state': '__f__state_' ~ local_md5([name, where_text, column_text] | join('\n'))[:8]
+    'state': '__f__state_' ~ local_md5(identity | join('\n'))[:8]
   } %}
   {% set window = given.get('window') %}
   {% if window is none %}

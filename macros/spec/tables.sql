@@ -12,7 +12,7 @@
     ttl                    microseconds, or none
     features               see features.sql; none for a plain table
     definition             its meta, less what cannot change a value
-    stamp                  the column that only a history table built from this definition has
+    stamp                  the column that only a history table built from this definition, in this layout, has
 #}
 {% macro read_table(node, overrides={}) %}
   {% set place = node.name if node.name == model.name else model.name ~ ': ' ~ node.name %}
@@ -43,7 +43,7 @@
   {% endfor %}
   {% if table.features %}
     {% do feature_store.check_history(table) %}
-    {% do table.update({'stamp': '__f__built_from_' ~ feature_store.fingerprint([node.parent, table.definition])}) %}
+    {% do table.update({'stamp': '__f__built_from_' ~ feature_store.fingerprint([2, node.parent, table.definition])}) %}
   {% endif %}
   {% do return(table) %}
 {% endmacro %}
