@@ -3,12 +3,10 @@
 {% endmacro %}
 
 {% macro mean_value(frame) %}
-  {% do return(feature_store.nan_to_null(feature_store.fold(frame, 'avg', feature_store.to_double(frame.value)))) %}
+  {% set total, count = feature_store.fold(frame, 'sum', feature_store.to_double(frame.value)), feature_store.fold(frame, 'count', frame.value) %}
+  {% do return(feature_store.nan_to_null('{} / nullif({}, 0)'.format(total, count))) %}
 {% endmacro %}
 
 {% macro mean_state(frame) %}
-  {% do return({'parts': [
-    'nullif(count({}), 0)'.format(frame.value),
-    'sum({})'.format(feature_store.to_double(frame.value))
-  ]}) %}
+  {% do return({'parts': ['nullif(count({}), 0)'.format(frame.value), 'sum({})'.format(feature_store.to_double(frame.value))]}) %}
 {% endmacro %}

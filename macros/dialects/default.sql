@@ -116,7 +116,7 @@
 {% endmacro %}
 
 {% macro default__as_inlined(body) %}
-  {% do return('as (\n{}\n)'.format(body)) %}
+  {% do return('as (' ~ body ~ '\n)') %}
 {% endmacro %}
 
 {% macro default__prepare_plan() %}

@@ -98,7 +98,7 @@
 {% endmacro %}
 
 {% macro duckdb__as_inlined(body) %}
-  {% do return('as not materialized (\n{}\n)'.format(body)) %}
+  {% do return('as not materialized (' ~ body ~ '\n)') %}
 {% endmacro %}
 
 {#

@@ -1,24 +1,30 @@
-{# How compiled SQL is laid out. Text is never indented after the fact, which could change a user's literals. #}
+{#
+  How compiled SQL is laid out. A macro that writes CTEs starts each after a blank line and ends each with a comma.
+  Text is never indented or tidied after the fact, which could change a user's literals.
+#}
 
-{# One select of a CTE. Clauses that are none are left out. #}
-{% macro select_sql(columns, source, clauses=[]) %}
-  {% set lines = ['select\n        ' ~ columns | join(',\n        '), 'from ' ~ source] + clauses | select | list %}
-  {% do return('    ' ~ lines | join('\n    ')) %}
+{% macro select_list(columns) %}
+  {% do return(columns | join(',\n        ')) %}
 {% endmacro %}
 
-{# A CTE of one select, or of the union of a list. #}
-{% macro cte(name, selects, inlined=false) %}
-  {% set body = selects if selects is string else selects | join('\n    union all\n') %}
-  {% do return(name ~ ' ' ~ (feature_store.as_inlined(body) if inlined else 'as (\n{}\n)'.format(body))) %}
-{% endmacro %}
+{# A CTE around the calling block. An `inlined` one is computed anew for each reader, rather than stored. #}
+{% macro cte(name, inlined) %}
 
-{# A whole query. It starts with `select`, so that it can follow the user's own CTEs. #}
-{% macro query_sql(name, ctes, final) %}
-  {% do feature_store.prepare_plan() %}
-  {% do return('select * from (\n\nwith {}\n\n{}\n\n) as {}'.format(ctes | join(',\n\n'), final, name)) %}
-{% endmacro %}
+{{ name }} {{ feature_store.as_inlined(caller()) if inlined else 'as (' ~ caller() ~ '\n)' }},
+{%- endmacro %}
 
-{# `template` filled in with each item, or with the items at each place of several lists. #}
+{# A whole query that ends in the calling block. It starts with `select`, so that it can follow the user's own CTEs. #}
+{% macro query(name, ctes) %}
+  {%- do feature_store.prepare_plan() -%}
+select * from (
+
+with {{ (ctes | trim)[:-1] }}
+{{ caller() }}
+
+) as {{ name }}
+{%- endmacro %}
+
+{# `template` filled in with each item, or with the items at each place of two lists. #}
 {% macro format_each(template, items, others=none) %}
   {% set filled = [] %}
   {% for item in items %}

@@ -93,7 +93,7 @@
 
 {# Without the offset, the planner pastes a column's expression into each use, and evaluates every copy. #}
 {% macro postgres__as_inlined(body) %}
-  {% do return('as not materialized (\n{}\n    offset 0\n)'.format(body)) %}
+  {% do return('as not materialized (' ~ body ~ '\n    offset 0\n)') %}
 {% endmacro %}
 
 {#

@@ -3,67 +3,100 @@
   the plain table's `rows` that is visible then. A probe that sees no row is left out.
 #}
 {% macro plain_values(name, table, rows, probes, strict=false) %}
-  {% set select, keys, key_list = feature_store.select_sql, table.key_columns, table.key_columns | join(', ') %}
-  {% set stamped = '__f__time + 1' if strict else '__f__time' %}
-  {% set candidates = name ~ '_candidates' %}
-  {% if table.created_column %}
-    {% set ctes = feature_store.unbeaten_rows(candidates, table, rows, stamped) %}
-  {% else %}
-    {% set ctes = [feature_store.cte(candidates, select(['*', stamped ~ ' as visible_at'], rows), inlined=true)] %}
-  {% endif %}
+  {%- set keys, inputs = table.key_columns | join(', '), feature_store.plain_inputs(table) %}
+  {%- set stamped = '__f__time + 1' if strict else '__f__time' %}
+{%- if table.created_column %}
+{{- feature_store.ranked_rows(name ~ '_ranked', table, rows, stamped) }}
 
-  {# Finding the moment first leaves ties to be broken only among rows that some probe sees. #}
-  {% do ctes.extend(feature_store.newest_moments(name ~ '_moments', keys, candidates, probes)) %}
-  {% set place = 'row_number() over (partition by {}, visible_at order by {}) as place'.format(key_list, feature_store.plain_order(table, 'desc nulls last')) %}
-  {% set inputs = feature_store.plain_inputs(table) | list %}
-  {% do return(ctes + [
-    feature_store.cte(name ~ '_seen', select(keys + ['visible_at', '__f__time as stamped_at', place] + inputs, candidates, [
-      'join (select distinct {0}, visible_at from {1}_moments) as moments using ({0}, visible_at)'.format(key_list, name)
-    ])),
-    feature_store.cte(name, select(keys + ['__f__time'] + inputs, name ~ '_moments', [
-      'join {}_seen using ({}, visible_at)'.format(name, key_list),
-      'where place = 1' ~ (' and __f__time <= stamped_at + {}'.format(table.ttl) if table.ttl else '')
-    ]))
-  ]) %}
-{% endmacro %}
+{{ name }}_candidates as (
+    select *
+    from {{ name }}_ranked
+    where beaten_at is null or visible_at < beaten_at
+),
+{%- else %}
+{%- call feature_store.cte(name ~ '_candidates', inlined=true) %}
+    select *, {{ stamped }} as visible_at
+    from {{ rows }}
+{%- endcall %}
+{%- endif %}
 
-{# How a key's plain rows rank. #}
-{% macro plain_order(table, direction) %}
-  {% set columns = ['__f__time', table.created_column and '__f__created', table.event_id_column and '__f__id'] | select | list %}
-  {% do return(feature_store.format_each('{} ' ~ direction, columns + feature_store.plain_inputs(table) | list) | join(', ')) %}
-{% endmacro %}
+{#- Finding the moment first leaves ties to be broken only among rows that some probe sees. #}
+{{- feature_store.newest_moments(name ~ '_moments', table.key_columns, name ~ '_candidates', probes) }}
+
+{{ name }}_seen as (
+    select
+        {{ keys }}, visible_at,
+        __f__time as stamped_at,
+        row_number() over (
+            partition by {{ keys }}, visible_at
+            order by {{ feature_store.row_order(table, inputs, 'desc nulls last') }}
+        ) as place,
+        {{ inputs | join(', ') }}
+    from {{ name }}_candidates
+    join (select distinct {{ keys }}, visible_at from {{ name }}_moments) as moments using ({{ keys }}, visible_at)
+),
+
+{{ name }} as (
+    select {{ keys }}, __f__time, {{ inputs | join(', ') }}
+    from {{ name }}_moments
+    join {{ name }}_seen using ({{ keys }}, visible_at)
+    where place = 1
+        {%- if table.ttl %}
+        and __f__time <= stamped_at + {{ table.ttl }}
+        {%- endif %}
+),
+{%- endmacro %}
 
 {#
-  CTEs that end in `name`: the rows that become visible sooner than all that outrank them. No other row is ever
-  the answer. `visible_at` is the later of `earliest` and the row's creation.
+  The CTE `name`: plain rows with their `standing`, 1 for a key's highest, and two times. `visible_at` is the later of
+  `earliest` and the row's creation, and `beaten_at` is the soonest at which a higher row is visible. A row is only
+  ever the answer between the two.
 #}
-{% macro unbeaten_rows(name, table, rows, earliest) %}
-  {% set select = feature_store.select_sql %}
-  {% set visible_at = 'greatest({0}, coalesce(__f__created, {0}))'.format(earliest) if table.created_column else earliest %}
-  {% set beaten_at = 'min({}) over (partition by {} order by {} rows between unbounded preceding and 1 preceding)'.format(
-    visible_at, table.key_columns | join(', '), feature_store.plain_order(table, 'desc nulls last')
+{% macro ranked_rows(name, table, rows, earliest) %}
+  {%- set visible_at = 'greatest({0}, coalesce(__f__created, {0}))'.format(earliest) if table.created_column else earliest %}
+  {%- set from_the_top = 'partition by {} order by {}'.format(
+    table.key_columns | join(', '), feature_store.row_order(table, feature_store.plain_inputs(table), 'desc nulls last')
   ) %}
-  {% do return([
-    feature_store.cte(name ~ '_ranked', select(['*', visible_at ~ ' as visible_at', beaten_at ~ ' as beaten_at'], rows)),
-    feature_store.cte(name, select(['*'], name ~ '_ranked', ['where beaten_at is null or visible_at < beaten_at']))
-  ]) %}
-{% endmacro %}
+
+{{ name }} as (
+    select
+        *,
+        row_number() over ({{ from_the_top }}) as standing,
+        {{ visible_at }} as visible_at,
+        min({{ visible_at }}) over ({{ from_the_top }} rows between unbounded preceding and 1 preceding) as beaten_at
+    from {{ rows }}
+),
+{%- endmacro %}
 
 {# CTEs that end in `name`: each probe with the greatest `visible_at` of `rows` that is not after it. #}
-{% macro newest_moments(name, keys, rows, probes) %}
-  {% set select, join = feature_store.select_sql, feature_store.asof_join() %}
-  {% if join %}
-    {% do return([feature_store.cte(name, select(['probes.*', 'candidates.visible_at'], probes ~ ' as probes', [
-      '{} {} as candidates'.format(join, rows),
-      '    on {} and probes.__f__time >= candidates.visible_at'.format(feature_store.equal_columns('probes', 'candidates', keys))
-    ]))]) %}
-  {% endif %}
-  {% set newest = 'max(visible_at) over (partition by {} order by __f__time) as newest'.format(keys | join(', ')) %}
-  {% do return([
-    feature_store.cte(name ~ '_timeline', [
-      select(keys + ['visible_at as __f__time', 'visible_at'], rows), select(keys + ['__f__time', 'null'], probes)
-    ]),
-    feature_store.cte(name ~ '_running', select(['*', newest], name ~ '_timeline')),
-    feature_store.cte(name, select(keys + ['__f__time', 'newest as visible_at'], name ~ '_running', ['where visible_at is null and newest is not null']))
-  ]) %}
-{% endmacro %}
+{% macro newest_moments(name, key_columns, rows, probes) %}
+  {%- set keys, asof_join = key_columns | join(', '), feature_store.asof_join() %}
+{%- if asof_join %}
+
+{{ name }} as (
+    select probes.*, candidates.visible_at
+    from {{ probes }} as probes
+    {{ asof_join }} {{ rows }} as candidates
+        on {{ feature_store.equal_columns('probes', 'candidates', key_columns) }}
+        and probes.__f__time >= candidates.visible_at
+),
+{%- else %}
+
+{{ name }}_timeline as (
+    select {{ keys }}, visible_at as __f__time, visible_at from {{ rows }}
+    union all
+    select {{ keys }}, __f__time, null from {{ probes }}
+),
+
+{{ name }}_running as (
+    select *, max(visible_at) over (partition by {{ keys }} order by __f__time) as newest
+    from {{ name }}_timeline
+),
+
+{{ name }} as (
+    select {{ keys }}, __f__time, newest as visible_at
+    from {{ name }}_running
+    where visible_at is null and newest is not null
+),
+{%- endif %}
+{%- endmacro %}

@@ -1,29 +1,63 @@
 {# Each table is evaluated once for each distinct key and time of the labels, so no join can repeat a label. #}
 {% macro dataset_query(label, tables, label_columns) %}
-  {% set select, ctes, outputs, joins = feature_store.select_sql, [], [], [] %}
-  {% set label_time = feature_store.to_micros('labels.' ~ label.timestamp_column) %}
-  {% for table in tables %}
-    {% set name = '__f__{}_{}'.format(loop.index, modules.re.sub('[^a-z0-9]+', '_', table.name | lower)[:24]) %}
-    {% set asked = {'entity_columns': table.label_columns, 'key_columns': table.key_columns, 'timestamp_column': label.timestamp_column} %}
-    {% set shift = ' - 1' if table.features and not table.inclusive else '' %}
-    {% do ctes.extend(feature_store.read_rows(name ~ '_labels', asked, '__f__labels', {})) %}
-    {% do ctes.append(feature_store.cte(name ~ '_probes', select(
-      table.key_columns + ['__f__time{} as __f__time'.format(shift)], name ~ '_labels', ['group by {}, __f__time'.format(table.key_columns | join(', '))]
-    ))) %}
-    {% do ctes.extend(feature_store.table_rows(name ~ '_rows', table, table.chosen)) %}
-    {% set values = feature_store.table_values(name, table, name ~ '_rows', name ~ '_probes', strict=not table.inclusive) %}
-    {% do ctes.extend(values.ctes) %}
-    {% do outputs.extend(values.columns) %}
+  {%- set parts, outputs = [], [] %}
+  {%- for table in tables %}
+    {%- set name = '__f__{}_{}'.format(loop.index, modules.re.sub('[^a-z0-9]+', '_', table.name | lower)[:24]) %}
+    {%- do parts.append({'name': name, 'table': table, 'asked': feature_store.asked_columns(name, table, label)}) %}
+    {%- for output, slot in feature_store.output_slots(table).items() %}
+      {%- do outputs.append('{}.{} as {}'.format(name, slot, output)) %}
+    {%- endfor %}
+  {%- endfor %}
 
-    {% set conditions = [] %}
-    {% for key in table.key_columns %}
-      {% do conditions.append('{}.{} = {}'.format(name, key, feature_store.clean_value('labels.' ~ table.label_columns[loop.index0]))) %}
-    {% endfor %}
-    {% do joins.append('left join {}\n        on '.format(name) ~ (conditions + ['{}.__f__time = {}{}'.format(name, label_time, shift)]) | join('\n        and ')) %}
+  {%- set ctes %}
+__f__labels as (
+    select
+        *
+        {%- for part in parts %}
+        {%- for column in part.asked %},
+        {{ column.sql }} as {{ column.alias }}
+        {%- endfor %}
+        {%- endfor %}
+    from {{ label.relation }}
+),
+{%- for part in parts %}
+  {%- set name, table = part.name, part.table %}
+
+{{ name }}_probes as (
+    select distinct {% for column in part.asked %}{{ column.alias }} as {{ column.name }}{{ ', ' if not loop.last }}{% endfor %}
+    from __f__labels
+    where {% for column in part.asked %}{{ column.alias }} is not null{{ ' and ' if not loop.last }}{% endfor %}
+),
+{{- feature_store.table_rows(name ~ '_rows', table, table.chosen) }}
+{{- feature_store.table_values(name, table, name ~ '_rows', name ~ '_probes', strict=not table.inclusive) }}
+{%- endfor %}
+  {%- endset %}
+
+{%- call feature_store.query('__f__dataset', ctes) %}
+    select
+        {{ feature_store.select_list(outputs + feature_store.format_each('labels.{}', label_columns)) }}
+    from __f__labels as labels
+    {%- for part in parts %}
+    left join {{ part.name }}
+        {%- for column in part.asked %}
+        {{ 'on' if loop.first else 'and' }} {{ part.name }}.{{ column.name }} = labels.{{ column.alias }}
+        {%- endfor %}
+    {%- endfor %}
+{%- endcall %}
+{%- endmacro %}
+
+{# The key and time at which a label reads `table`: each column's `sql`, its `name` in a probe and its `alias` in the labels. #}
+{% macro asked_columns(name, table, label) %}
+  {% set asked = {} %}
+  {% for key, column in zip(table.key_columns, table.label_columns) %}
+    {% do asked.update({key: feature_store.clean_value(column)}) %}
   {% endfor %}
-  {% do return(feature_store.query_sql(
-    '__f__dataset',
-    [feature_store.cte('__f__labels', select(['*'], label.relation))] + ctes,
-    select(outputs + feature_store.format_each('labels.{}', label_columns), '__f__labels as labels', joins)
-  )) %}
+  {% set moment = feature_store.to_micros(label.timestamp_column) %}
+  {% do asked.update({'__f__time': moment ~ (' - 1' if table.features and not table.inclusive else '')}) %}
+
+  {% set columns = [] %}
+  {% for column, sql in asked.items() %}
+    {% do columns.append({'name': column, 'alias': name ~ column[4:], 'sql': sql}) %}
+  {% endfor %}
+  {% do return(columns) %}
 {% endmacro %}

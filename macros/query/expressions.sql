@@ -1,27 +1,51 @@
 {#
-  CTEs that end in `name`: the union of the selects `aggregated`, with the slots of the expressions among `features` added.
-  Expressions of one depth are computed together. They see the features that they name, numbers as doubles,
-  and private columns.
+  CTEs that end in `name`: the select `aggregated`, of `row_columns` and the aggregations among `features`, with the
+  slots of the expressions added. Expressions of one depth are computed together. They see the features that they name,
+  numbers as doubles, and private columns.
 #}
-{% macro expression_values(name, features, carried, aggregated) %}
-  {% set select, ctes, steps = feature_store.select_sql, [], [aggregated] %}
-  {% set columns = carried + features | selectattr('aggregation', 'defined') | map(attribute='slot') | list %}
-  {% for depth, expressions in features | selectattr('expression', 'defined') | groupby('depth') %}
-    {% set step, operands, results = '{}_step_{}'.format(name, depth), {}, [] %}
-    {% for feature in expressions %}
-      {% for used in feature.uses %}
-        {% set widen = feature_store.to_double if used.kind and used.kind.numeric else feature_store.widen_number %}
-        {% do operands.update({used.name: widen(used.slot) ~ ' as ' ~ used.name}) %}
-      {% endfor %}
-      {% do results.append(feature.expression.sql ~ ' as ' ~ feature.slot) %}
-    {% endfor %}
-    {% do ctes.extend([
-      feature_store.cte(step, steps[-1]),
-      feature_store.cte(step ~ '_operands', select(['*'] + operands.values() | list, step)),
-      feature_store.cte(step ~ '_results', select(columns + results, step ~ '_operands'))
-    ]) %}
-    {% do columns.extend(expressions | map(attribute='slot')) %}
-    {% do steps.append(select(feature_store.clean_columns(columns), step ~ '_results')) %}
-  {% endfor %}
-  {% do return(ctes + [feature_store.cte(name, steps[-1])]) %}
+{% macro expression_values(name, features, row_columns, aggregated) %}
+  {%- set columns = row_columns + features | selectattr('aggregation', 'defined') | map(attribute='slot') | list %}
+  {%- set depths = features | selectattr('expression', 'defined') | groupby('depth') | list %}
+
+{{ name }}{{ '_step_1' if depths }} as ({{ aggregated }}
+),
+{%- for depth, expressions in depths %}
+  {%- set step = name ~ '_step_' ~ loop.index %}
+  {%- set operands = {} %}
+  {%- for feature in expressions %}
+    {%- for used in feature.uses %}
+      {%- do operands.update({used.name: feature_store.as_operand(used)}) %}
+    {%- endfor %}
+  {%- endfor %}
+
+{{ step }}_operands as (
+    select
+        *
+        {%- for operand, sql in operands.items() %},
+        {{ sql }} as {{ operand }}
+        {%- endfor %}
+    from {{ step }}
+),
+
+{{ step }}_results as (
+    select
+        {{ columns | join(', ') }}
+        {%- for feature in expressions %},
+        {{ feature.expression.sql }} as {{ feature.slot }}
+        {%- endfor %}
+    from {{ step }}_operands
+),
+  {%- do columns.extend(expressions | map(attribute='slot')) %}
+
+{{ name }}{{ '_step_' ~ (loop.index + 1) if not loop.last }} as (
+    select
+        {{ feature_store.select_list(feature_store.clean_columns(columns)) }}
+    from {{ step }}_results
+),
+{%- endfor %}
+{%- endmacro %}
+
+{# A feature's slot as an expression sees it. #}
+{% macro as_operand(feature) %}
+  {% do return((feature_store.to_double if feature.kind and feature.kind.numeric else feature_store.widen_number)(feature.slot)) %}
 {% endmacro %}

@@ -22,31 +22,62 @@
   within the days that differ. Nothing is remembered between runs but the table itself.
 #}
 {% macro history_update_query(table, events, target) %}
-  {% set select, keys = feature_store.select_sql, table.key_columns %}
-  {% set inputs = feature_store.feature_inputs(table.features) | list %}
-  {% set checksum = feature_store.row_checksum(feature_store.row_columns(table, inputs)) %}
-  {% set day = 'floor(__f__time / {})'.format(86400 * 10 ** 6) %}
-  {% set differs = 'having sum(tally) <> 0 or sum(checksum) <> 0' %}
+  {%- set keys, columns = table.key_columns | join(', '), feature_store.history_columns(table) %}
+  {%- set checksum = feature_store.row_checksum(feature_store.row_columns(table, feature_store.feature_inputs(table.features))) %}
+  {%- set day = 'floor(__f__time / {})'.format(feature_store.day_micros()) %}
 
-  {% set days, rows = [], [] %}
-  {% for side, sign in [('__f__events', ''), ('__f__stored', '-')] %}
-    {% do days.append(select(
-      [day ~ ' as day_number', sign ~ 'count(*) as tally', '{}sum({}) as checksum'.format(sign, checksum)], side, ['group by 1']
-    )) %}
-    {% do rows.append(select(
-      keys + ['__f__time', sign ~ '1 as tally', sign ~ checksum ~ ' as checksum'], side, ['where {} in (select day_number from __f__changed_days)'.format(day)]
-    )) %}
-  {% endfor %}
-  {% set ctes = feature_store.source_events('__f__events', table, events)
-    + feature_store.stored_events('__f__stored', table, target | string, table.features) + [
-    feature_store.cte('__f__days', days),
-    feature_store.cte('__f__changed_days', select(['day_number'], '__f__days', ['group by day_number', differs])),
-    feature_store.cte('__f__suspects', rows),
-    feature_store.cte('__f__changed_moments', select(keys + ['__f__time'], '__f__suspects', ['group by {}, __f__time'.format(keys | join(', ')), differs])),
-    feature_store.cte('__f__changes', select(keys + ['min(__f__time) as __f__first'], '__f__changed_moments', ['group by ' ~ keys | join(', ')]))
-  ] + feature_store.window_values('__f__values', table, table.features, '__f__events', ranges='__f__changes') %}
+  {%- set ctes %}
+{{- feature_store.source_events('__f__events', table, events) }}
+{{- feature_store.stored_events('__f__stored', table, target | string, table.features) }}
 
-  {% set columns = feature_store.history_columns(table) %}
-  {% set marker = keys + [feature_store.from_micros('__f__first')] + ['null'] * (columns | length - keys | length - 2) + ['true'] %}
-  {% do return(feature_store.query_sql('__f__update', ctes, [select(columns, '__f__values'), select(marker, '__f__changes')] | join('\n    union all\n'))) %}
-{% endmacro %}
+__f__days as (
+    select {{ day }} as day_number, count(*) as tally, sum({{ checksum }}) as checksum
+    from __f__events
+    group by 1
+    union all
+    select {{ day }}, -count(*), -sum({{ checksum }})
+    from __f__stored
+    group by 1
+),
+
+__f__changed_days as (
+    select day_number
+    from __f__days
+    group by day_number
+    having sum(tally) <> 0 or sum(checksum) <> 0
+),
+
+__f__suspects as (
+    select {{ keys }}, __f__time, 1 as tally, {{ checksum }} as checksum
+    from __f__events
+    where {{ day }} in (select day_number from __f__changed_days)
+    union all
+    select {{ keys }}, __f__time, -1, -{{ checksum }}
+    from __f__stored
+    where {{ day }} in (select day_number from __f__changed_days)
+),
+
+__f__changed_moments as (
+    select {{ keys }}, __f__time
+    from __f__suspects
+    group by {{ keys }}, __f__time
+    having sum(tally) <> 0 or sum(checksum) <> 0
+),
+
+__f__changes as (
+    select {{ keys }}, min(__f__time) as __f__first
+    from __f__changed_moments
+    group by {{ keys }}
+),
+{{- feature_store.feature_values('__f__values', table, table.features, '__f__events', ranges='__f__changes') }}
+  {%- endset %}
+
+{%- call feature_store.query('__f__update', ctes) %}
+    select
+        {{ feature_store.select_list(columns) }}
+    from __f__values
+    union all
+    select {{ keys }}, {{ feature_store.from_micros('__f__first') }}, {{ 'null, ' * (columns | length - table.key_columns | length - 2) }}true
+    from __f__changes
+{%- endcall %}
+{%- endmacro %}

@@ -1,88 +1,167 @@
 {#
   What the client needs to go on from a latest model; docs/latest-models.md is the contract. Each macro reads
-  `__f__rows` and `__f__keys`, and gives `ctes`, the names of those to join by key in `joins`, and `columns`.
+  `__f__rows` and `__f__keys`, and gives `ctes`, the names of those to join by key in `joins`, `columns`, and in `rows`
+  a CTE with all that the public columns need.
 #}
 
 {% macro history_state(table) %}
-  {% set select, keys, key_list = feature_store.select_sql, table.key_columns, table.key_columns | join(', ') %}
-  {% set state = {'ctes': [], 'joins': [], 'columns': ['__f__older_until']} %}
-  {% set aggregated = table.features | selectattr('aggregation', 'defined') | list %}
+  {%- set keys, inputs = table.key_columns | join(', '), feature_store.feature_inputs(table.features) %}
+  {%- set columns = feature_store.row_columns(table, inputs) | join(', ') %}
+  {%- set reach = [feature_store.widest_window(table.features), feature_store.day_micros() if table.event_id_column else 0] | max %}
+  {%- set arrays = feature_store.row_arrays(table, inputs, '__f__recent') %}
+  {%- set states = feature_store.lifetime_states(table, '__f__older') %}
 
-  {% set reach = [feature_store.widest_window(aggregated), 86400 * 10 ** 6 if table.event_id_column else 0] | max %}
-  {% set inputs = feature_store.feature_inputs(aggregated) | list %}
-  {% set columns, join = feature_store.row_columns(table, inputs), 'join __f__keys using ({})'.format(key_list) %}
-  {% set order = feature_store.format_each('{} nulls first', columns[keys | length:]) %}
-  {% do state.ctes.extend([
-    feature_store.cte('__f__recent', select(
-      columns + ['row_number() over (partition by {} order by {}) as place'.format(key_list, order | join(', '))],
-      '__f__rows', [join, 'where __f__time >= __f__floor - ' ~ reach]
-    )),
-    feature_store.cte('__f__older', select(columns, '__f__rows', [join, 'where __f__time < __f__floor - ' ~ reach]), inlined=true)
-  ]) %}
-  {% do feature_store.add_arrays(state, table, '__f__recent', inputs, 'place') %}
+  {%- set ctes %}
 
-  {% set shared = ['max(__f__time) as __f__older_until'] %}
-  {% for feature in aggregated | rejectattr('window') | unique(attribute='state') %}
-    {% set name = feature.state %}
-    {% set kept = feature.kind.state({
-      'events': '__f__older', 'key_columns': keys, 'id': table.event_id_column and '__f__id', 'value': feature.value, 'match': feature.match
-    }) %}
-    {% set names = feature_store.format_each(name ~ '_{}', range(kept.parts | length)) %}
-    {% set parts = feature_store.format_each('{} as {}', kept.parts, names) %}
-    {% do state.columns.extend(names) %}
-    {% if kept.rows %}
-      {% set clause = 'where ' ~ kept.one_row if kept.one_row else 'group by ' ~ key_list %}
-      {% do state.ctes.extend([feature_store.cte(name ~ '_rows', kept.rows), feature_store.cte(name, select(keys + parts, name ~ '_rows', [clause]))]) %}
-      {% do state.joins.append(name) %}
-    {% else %}
-      {% do shared.extend(parts) %}
-    {% endif %}
+__f__recent as (
+    select
+        {{ columns }},
+        row_number() over (partition by {{ keys }} order by {{ feature_store.row_order(table, inputs, 'nulls first') }}) as place
+    from __f__rows
+    join __f__keys using ({{ keys }})
+    where __f__time >= __f__floor - {{ reach }}
+),
+{{- arrays.cte }}
+
+{%- call feature_store.cte('__f__older', inlined=true) %}
+    select {{ columns }}
+    from __f__rows
+    join __f__keys using ({{ keys }})
+    where __f__time < __f__floor - {{ reach }}
+{%- endcall %}
+
+__f__states as (
+    select
+        {{ keys }},
+        max(__f__time) as __f__older_until
+        {%- for state in states if not state.rows %},
+        {{ feature_store.select_list(state.select) }}
+        {%- endfor %}
+    from __f__older
+    group by {{ keys }}
+),
+{%- for state in states if state.rows %}
+
+{{ state.name }}_rows as ({{ state.rows }}
+),
+
+{{ state.name }} as (
+    select
+        {{ feature_store.select_list([keys] + state.select) }}
+    from {{ state.name }}_rows
+    {{ 'where ' ~ state.one_row if state.one_row else 'group by ' ~ keys }}
+),
+{%- endfor %}
+  {%- endset %}
+
+  {% set outputs = ['__f__older_until'] + arrays.columns %}
+  {% for state in states %}
+    {% do outputs.extend(state.columns) %}
   {% endfor %}
-  {% do state.ctes.append(feature_store.cte('__f__states', select(keys + shared, '__f__older', ['group by ' ~ key_list]))) %}
-  {% do state.joins.append('__f__states') %}
-  {% do return(state) %}
+  {% set joins = ['__f__arrays', '__f__states'] + states | selectattr('rows') | map(attribute='name') | list %}
+  {% do return({'ctes': ctes, 'joins': joins, 'columns': outputs, 'rows': '__f__rows'}) %}
+{% endmacro %}
+
+{# Each different state (see aggregations/registry.sql), with its `name`, its `columns`, and their `select` list. #}
+{% macro lifetime_states(table, events) %}
+  {% set states = [] %}
+  {% for feature in feature_store.lifetime_features(table.features) | unique(attribute='state') %}
+    {% set state = feature.kind.state(feature_store.new_frame(table, feature, events)) %}
+    {% set columns = feature_store.format_each(feature.state ~ '_{}', range(state.parts | length)) %}
+    {% do states.append(dict(state, name=feature.state, columns=columns, select=feature_store.format_each('{} as {}', state.parts, columns))) %}
+  {% endfor %}
+  {% do return(states) %}
 {% endmacro %}
 
 {% macro plain_state(table) %}
-  {% set select, keys, key_list = feature_store.select_sql, table.key_columns, table.key_columns | join(', ') %}
-  {% set rows = '__f__rows join __f__keys using ({})'.format(key_list) %}
-  {# A row from the floor on may be tied with the moment asked for, and then does not yet hide older ones. #}
-  {% set ranked = feature_store.unbeaten_rows('__f__unbeaten', table, rows, 'case when __f__time >= __f__floor then __f__time + 1 else __f__floor - 1 end')[0] %}
-  {% set kept = '__f__time >= __f__floor or beaten_at is null or visible_at < beaten_at' %}
-  {% set place = 'row_number() over (partition by {} order by {}) as place'.format(key_list, feature_store.plain_order(table, 'nulls first')) %}
-  {% set state = {'joins': ['__f__older'], 'columns': ['__f__moment', '__f__older_until'], 'ctes': [
-    ranked,
-    feature_store.cte('__f__kept', select(['*', place], '__f__unbeaten_ranked', ['where ' ~ kept])),
-    feature_store.cte('__f__older', select(keys + ['max(__f__time) as __f__older_until'], '__f__unbeaten_ranked', ['where not ({})'.format(kept), 'group by ' ~ key_list]))
-  ]} %}
-  {% do feature_store.add_arrays(state, table, '__f__kept', feature_store.plain_inputs(table), 'place') %}
-  {% if table.event_id_column %}
-    {% do state.ctes.append(feature_store.cte('__f__known', select(
-      keys + [feature_store.ordered_arrays(['__f__id'], '__f__id')[0].non_null ~ ' as __f__known_ids'], rows, [
-        'where __f__id is not null and __f__time >= __f__newest - ' ~ [table.ttl or 0, 86400 * 10 ** 6] | max,
-        'group by ' ~ key_list
-      ]
-    ))) %}
-    {% do state.joins.append('__f__known') %}
-    {% do state.columns.append('__f__known_ids') %}
-  {% endif %}
-  {% do return(state) %}
+  {%- set keys, inputs = table.key_columns | join(', '), feature_store.plain_inputs(table) %}
+  {%- set columns = feature_store.row_columns(table, inputs) | join(', ') %}
+  {%- set arrays = feature_store.row_arrays(table, inputs, '__f__kept') %}
+  {%- set is_kept = '__f__time >= __f__floor or beaten_at is null or visible_at < beaten_at' %}
+
+  {%- set ctes %}
+{#- A row that is visible before the floor hides all earlier ones for good, so those need no sorting. #}
+
+__f__starts as (
+    select
+        {{ keys }}, __f__floor,
+        coalesce(
+            max(case when __f__time < __f__floor{{ ' and coalesce(__f__created, __f__time) < __f__floor' if table.created_column }} then __f__time end),
+            min(__f__time)
+        ) as __f__start
+    from __f__rows
+    join __f__keys using ({{ keys }})
+    group by {{ keys }}, __f__floor
+),
+
+__f__recent as (
+    select {{ columns }}, __f__floor
+    from __f__rows
+    join __f__starts using ({{ keys }})
+    where __f__time >= __f__start
+),
+
+{#- A row from the floor on may be tied with the moment asked for, and then hides nothing yet. #}
+{{- feature_store.ranked_rows('__f__ranked', table, '__f__recent', 'greatest(__f__floor - 1, case when __f__time < __f__floor then __f__time else __f__time + 1 end)') }}
+
+__f__kept as (
+    select {{ columns }}, -standing as place
+    from __f__ranked
+    where {{ is_kept }}
+),
+{{- arrays.cte }}
+
+__f__left_out as (
+    select {{ keys }}, __f__time from __f__rows join __f__starts using ({{ keys }}) where __f__time < __f__start
+    union all
+    select {{ keys }}, __f__time from __f__ranked where not ({{ is_kept }})
+),
+
+__f__older as (
+    select {{ keys }}, max(__f__time) as __f__older_until
+    from __f__left_out
+    group by {{ keys }}
+),
+{%- if table.event_id_column %}
+
+__f__known as (
+    select {{ keys }}, {{ feature_store.ordered_arrays(['__f__id'], '__f__id')[0].non_null }} as __f__known_ids
+    from __f__rows
+    join __f__keys using ({{ keys }})
+    where __f__id is not null and __f__time >= __f__newest - {{ [table.ttl or 0, feature_store.day_micros()] | max }}
+    group by {{ keys }}
+),
+{%- endif %}
+  {%- endset %}
+
+  {% do return({
+    'ctes': ctes,
+    'joins': ['__f__arrays', '__f__older'] + (['__f__known'] if table.event_id_column else []),
+    'columns': ['__f__moment', '__f__older_until'] + arrays.columns + (['__f__known_ids'] if table.event_id_column else []),
+    'rows': '__f__kept'
+  }) %}
 {% endmacro %}
 
-{# Adds to `state` an array of each column of `rows`, all in the order of `position`. #}
-{% macro add_arrays(state, table, rows, inputs, position) %}
-  {% set columns, arrays = feature_store.row_columns(table, inputs)[table.key_columns | length:], [] %}
-  {% for column, array in zip(columns, feature_store.ordered_arrays(columns, position)) %}
-    {% set name = {'__f__time': '__f__times', '__f__id': '__f__ids'}.get(column, column) %}
-    {% do arrays.append(array.non_null ~ ' as ' ~ name) %}
-    {% do state.columns.append('__f__arrays.' ~ name) %}
-    {% if not loop.first %}
-      {% do arrays.append(array.present ~ ' as __f__has_' ~ name[5:]) %}
-      {% do state.columns.append('__f__has_' ~ name[5:]) %}
-    {% endif %}
-  {% endfor %}
-  {% do state.ctes.append(feature_store.cte('__f__arrays', feature_store.select_sql(
-    table.key_columns + arrays, rows, ['group by ' ~ table.key_columns | join(', ')]
-  ))) %}
-  {% do state.joins.append('__f__arrays') %}
+{# The `cte` called `__f__arrays`, and its `columns`: each key's `rows` in the order of their `place`. #}
+{% macro row_arrays(table, inputs, rows) %}
+  {%- set columns, arrays = feature_store.value_columns(table, inputs), {} %}
+  {%- for column, array in zip(columns, feature_store.ordered_arrays(columns, 'place')) %}
+    {%- set name = {'__f__time': 'times', '__f__id': 'ids'}.get(column, column[5:]) %}
+    {%- do arrays.update({'__f__' ~ name: array.non_null}) %}
+    {%- do arrays.update({} if name == 'times' else {'__f__has_' ~ name: array.present}) %}
+  {%- endfor %}
+
+  {%- set cte %}
+
+__f__arrays as (
+    select
+        {{ table.key_columns | join(', ') }}
+        {%- for name, sql in arrays.items() %},
+        {{ sql }} as {{ name }}
+        {%- endfor %}
+    from {{ rows }}
+    group by {{ table.key_columns | join(', ') }}
+),
+  {%- endset %}
+  {% do return({'cte': cte, 'columns': feature_store.format_each('__f__arrays.{}', arrays)}) %}
 {% endmacro %}

@@ -8,15 +8,16 @@
   {% do return(feature_store.first_attempts(name, table, table.relation, feature_store.plain_inputs(table))) %}
 {% endmacro %}
 
-{# The table's listed columns at each probe: `ctes` that end in `name`, and the `columns` to select from it. #}
-{% macro table_values(name, table, rows, probes, strict=false, lone=false) %}
+{# CTEs that end in `name`: the table's values at each probe. `one_each` promises one probe a key. #}
+{% macro table_values(name, table, rows, probes, strict=false, one_each=false) %}
   {% if table.features %}
     {% set features = feature_store.needed_features(table.features, table.chosen) %}
-    {% set ctes = feature_store.window_values(name, table, features, rows, probes=probes, strict=strict, lone=lone) %}
-    {% set slots = table.chosen | map(attribute='slot') %}
-  {% else %}
-    {% set ctes = feature_store.plain_values(name, table, rows, probes, strict) %}
-    {% set slots = feature_store.plain_inputs(table) %}
+    {% do return(feature_store.feature_values(name, table, features, rows, probes=probes, strict=strict, one_each=one_each)) %}
   {% endif %}
-  {% do return({'ctes': ctes, 'columns': feature_store.format_each(name ~ '.{} as {}', slots, table.outputs)}) %}
+  {% do return(feature_store.plain_values(name, table, rows, probes, strict)) %}
+{% endmacro %}
+
+{# The column of those values that holds each of the table's `outputs`. #}
+{% macro output_slots(table) %}
+  {% do return(dict(zip(table.outputs, table.chosen | map(attribute='slot') if table.features else feature_store.plain_inputs(table)))) %}
 {% endmacro %}

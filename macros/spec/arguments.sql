@@ -1,3 +1,15 @@
+{# Checks the shape of a `label` or `feature` argument. #}
+{% macro check_argument(role, argument) %}
+  {% set place = model.name ~ ': ' ~ role %}
+  {% if argument is not mapping or feature_store.is_relation(argument) %}
+    {% do feature_store.refuse(place, "expected a dict, as in {'table': ref('weather'), 'columns': ['wind']}") %}
+  {% endif %}
+  {% set source = argument.get('table') %}
+  {% if not (feature_store.is_relation(source) or source is string and source) %}
+    {% do feature_store.refuse(place, "`table` takes a ref, a source or a CTE's name; add one") %}
+  {% endif %}
+{% endmacro %}
+
 {#
   A `label` or `feature` argument as a table (see tables.sql), with also:
 
@@ -6,15 +18,8 @@
     outputs    those names with the prefix
 #}
 {% macro read_argument(role, argument, extra_keys) %}
-  {% set place = model.name ~ ': ' ~ role %}
-  {% if argument is not mapping or feature_store.is_relation(argument) %}
-    {% do feature_store.refuse(place, "expected a dict, as in {'table': ref('weather'), 'columns': ['wind']}") %}
-  {% endif %}
-  {% do feature_store.check_keys(place, argument, ['table', 'columns'] + feature_store.plain_meta_keys() + extra_keys) %}
-  {% set source = argument.get('table') %}
-  {% if not (feature_store.is_relation(source) or source is string and source) %}
-    {% do feature_store.refuse(place, "`table` takes a ref, a source or a CTE's name; add one") %}
-  {% endif %}
+  {% do feature_store.check_keys(model.name ~ ': ' ~ role, argument, ['table', 'columns'] + feature_store.plain_meta_keys() + extra_keys) %}
+  {% set source = argument.table %}
   {% set overrides = feature_store.without_keys(argument, ['table', 'columns'] + extra_keys) %}
   {% set table = feature_store.read_table(feature_store.find_node(source), overrides) %}
 
@@ -25,7 +30,7 @@
   {% endif %}
   {% set prefix = argument.get('prefix') or '' %}
   {% if prefix is not string or not modules.re.fullmatch('([^\\W\\d]\\w*)?', prefix) %}
-    {% do feature_store.refuse(table.place, "`prefix` takes the start of a name, as in 'origin_', not {!r}".format(prefix)) %}
+    {% do feature_store.refuse(table.place, "`prefix` takes the start of a name, as in 'origin_', not " ~ feature_store.shown(prefix)) %}
   {% endif %}
   {% set outputs = [] %}
   {% for name in columns %}
@@ -66,7 +71,7 @@
   {% set table = feature_store.read_feature_table(role, argument, ['label_column', 'inclusive']) %}
   {% set keys, inclusive = table.entity_columns, argument.get('inclusive', false) %}
   {% if inclusive is not boolean %}
-    {% do feature_store.refuse(table.place, '`inclusive` takes true or false, without quotes, not {!r}'.format(inclusive)) %}
+    {% do feature_store.refuse(table.place, '`inclusive` takes true or false, without quotes, not ' ~ feature_store.shown(inclusive)) %}
   {% endif %}
 
   {% if argument.get('label_column') is not none %}
@@ -97,13 +102,13 @@
 {% macro read_as_of(as_of) %}
   {% set text = as_of.isoformat() if as_of.isoformat is defined else as_of %}
   {% if text is not string or not text.strip() %}
-    {% do feature_store.refuse(model.name, "`as_of` takes a timestamp, as in '2024-01-31 12:00:00', or a SQL expression, not {!r}".format(as_of)) %}
+    {% do feature_store.refuse(model.name, "`as_of` takes a timestamp, as in '2024-01-31 12:00:00', or a SQL expression, not " ~ feature_store.shown(as_of)) %}
   {% endif %}
-  {% set iso = modules.re.fullmatch("'?([0-9]{4}-[0-9]{2}-[0-9]{2}[-+:.0-9 TZ]*)'?", text.strip()) %}
-  {% if not iso %}
+  {% set iso = text.strip().strip("'") %}
+  {% if not modules.re.fullmatch('[0-9]{4}-[0-9]{2}-[0-9]{2}[-+:.0-9 TZ]*', iso) %}
     {% do return(feature_store.to_micros('(' ~ text ~ ')')) %}
   {% endif %}
-  {% set datetime, moment = modules.datetime, modules.datetime.datetime.fromisoformat(iso.group(1)) %}
+  {% set datetime, moment = modules.datetime, modules.datetime.datetime.fromisoformat(iso) %}
   {% set since_epoch = moment.replace(tzinfo=none) - (moment.utcoffset() or datetime.timedelta()) - datetime.datetime(1970, 1, 1) %}
   {% do return('cast({} as {})'.format(since_epoch // datetime.timedelta(microseconds=1), dbt.type_bigint())) %}
 {% endmacro %}

@@ -2,21 +2,24 @@
   A history table's features, one for each window. All have `name`, `place` (for errors) and `slot`, the private
   column that holds the result. An expression has `expression`, a snippet, and `uses`, the features that it names.
   The others have `aggregation` (its name), `kind` (its entry in the registry), `where` and `column` (snippets or
-  none), `window` (microseconds or none), `value` and `match` (input columns or none) and `state` (a column stem).
+  none), `parameters`, `window` (see windows/registry.sql), `value` and `match` (input columns or none) and `state`
+  (a column stem).
 #}
 {% macro read_features(table_place, declared) %}
   {% if declared is string or declared is mapping or declared is not sequence or not declared %}
     {% do feature_store.refuse(table_place, '`features` takes a list of features, as in [{name: events, aggregation: count}]') %}
   {% endif %}
-  {% set kinds, features = feature_store.aggregations(), {} %}
+  {% set features = {} %}
   {% for given in declared %}
     {% set place = table_place ~ '.' ~ (given.name if given is mapping and given.get('name') else 'features[{}]'.format(loop.index0)) %}
-    {% do feature_store.check_keys(place, given, ['name', 'aggregation', 'column', 'window', 'where', 'expression', 'description']) %}
+    {% set kind = feature_store.find_aggregation(given.get('aggregation')) if given is mapping else none %}
+    {% set own_keys = (kind.get('parameters', []) + feature_store.window_keys(given)) if kind else [] %}
+    {% do feature_store.check_keys(place, given, ['name', 'aggregation', 'column', 'window', 'where', 'expression', 'description'] + own_keys) %}
     {% if given.get('name') is none %}
       {% do feature_store.refuse(place, 'a feature needs a `name`; add one') %}
     {% endif %}
     {% do feature_store.checked_name(place, 'name', given.name) %}
-    {% set read = feature_store.read_expression(place, given) if 'expression' in given else feature_store.read_aggregation(place, given, kinds) %}
+    {% set read = feature_store.read_expression(place, given) if 'expression' in given else feature_store.read_aggregation(place, given, kind) %}
     {% for feature in read %}
       {% set bare = feature_store.bare_name(feature.name) %}
       {% if bare in features or bare.startswith('__f__') %}
@@ -37,14 +40,12 @@
   {% do return([{'name': given.name, 'expression': feature_store.read_snippet(place, 'expression', given.expression)}]) %}
 {% endmacro %}
 
-{% macro read_aggregation(place, given, kinds) %}
-  {% set name, choices = given.get('aggregation'), kinds | join(', ') %}
-  {% if name is none %}
-    {% do feature_store.refuse(place, 'add an `expression`, or an `aggregation`: one of ' ~ choices) %}
-  {% elif name is not string or name not in kinds %}
-    {% do feature_store.refuse(place, "unknown aggregation '{}'; use one of {}".format(name, choices)) %}
+{% macro read_aggregation(place, given, kind) %}
+  {% set name = given.get('aggregation') %}
+  {% if not kind %}
+    {% set problem = 'add an `expression`, or an `aggregation`:' if name is none else "unknown aggregation '{}'; use".format(name) %}
+    {% do feature_store.refuse(place, problem ~ ' one of ' ~ feature_store.aggregation_names() | join(', ')) %}
   {% endif %}
-  {% set kind = kinds[name] %}
   {% set column = feature_store.read_snippet(place, 'column', given.column) if given.get('column') is not none else none %}
   {% set where = feature_store.read_snippet(place, 'where', given.where) if given.get('where') is not none else none %}
   {% if 'value' in kind.reads and not column %}
@@ -54,26 +55,28 @@
   {% endif %}
 
   {% set where_text, column_text = where.text if where else '', column.text if column else '' %}
-  {% set identity = [name, where_text, column_text] %}
-  {% for parameter in kind.get('parameters', []) | sort %}
-    {% do identity.append(parameter ~ '=' ~ given[parameter]) %}
+  {% set identity, parameters = [name, where_text, column_text], {} %}
+  {% for key in kind.get('parameters', []) | sort %}
+    {% if given.get(key) is none %}
+      {% do feature_store.refuse(place, '{} needs `{}`; add it'.format(name, key)) %}
+    {% endif %}
+    {% do parameters.update({key: given[key]}) %}
+    {% do identity.append(key ~ '=' ~ given[key]) %}
   {% endfor %}
   {% set feature = {
-    'aggregation': name, 'kind': kind, 'where': where, 'column': column,
+    'aggregation': name, 'kind': kind, 'where': where, 'column': column, 'parameters': parameters,
     'value': '__f__in_' ~ local_md5(where_text ~ '\n' ~ column_text)[:8] if column else none,
     'match': '__f__in_' ~ local_md5(where_text ~ '\n')[:8] if where and 'match' in kind.reads else none,
     'state': '__f__state_' ~ local_md5(identity | join('\n'))[:8]
   } %}
   {% set window = given.get('window') %}
-  {% if window is none %}
-    {% do return([dict(feature, name=given.name, window=none)]) %}
-  {% elif window == [] %}
+  {% if window == [] %}
     {% do feature_store.refuse(place, '`window` is an empty list; list windows, or leave it out for the lifetime') %}
   {% endif %}
-  {% set features, listed = [], feature_store.as_list(window) %}
-  {% for text in listed %}
-    {% set width = feature_store.duration_micros(place, 'window', text) %}
-    {% do features.append(dict(feature, window=width, name=given.name if window is string else feature_store.affix_name(given.name, '', '_' ~ text))) %}
+  {% set features = [] %}
+  {% for text in feature_store.as_list(window) %}
+    {% set output = given.name if window is none or window is string else feature_store.affix_name(given.name, '', '_' ~ text) %}
+    {% do features.append(dict(feature, name=output, window=feature_store.read_window(place, given, text))) %}
   {% endfor %}
   {% do return(features) %}
 {% endmacro %}
@@ -117,8 +120,4 @@
     {% endif %}
   {% endfor %}
   {% do return(features | selectattr('slot', 'in', slots) | list) %}
-{% endmacro %}
-
-{% macro widest_window(features) %}
-  {% do return((features | map(attribute='window', default=0) | select | list + [0]) | max) %}
 {% endmacro %}

@@ -20,11 +20,16 @@
   {% do return(text is string and modules.re.fullmatch('[^\\W\\d][\\w$]*|"([^"]|"")+"|`([^`]|``)+`', text) is not none) %}
 {% endmacro %}
 
+{# A value as an error shows it: text in quotes. #}
+{% macro shown(value) %}
+  {% do return(([value] | string)[1:-1]) %}
+{% endmacro %}
+
 {% macro checked_name(place, key, name) %}
   {% if not feature_store.is_name(name) %}
-    {% do feature_store.refuse(place, "`{}` takes a column name, not {!r}; put a name with spaces or symbols in the warehouse's quotes, as in '\"Unit Price\"'{}".format(key, name, ', and several in a list, as in [a, b]' if ',' in name | string)) %}
+    {% do feature_store.refuse(place, "`{}` takes a column name, not {}; put a name with spaces or symbols in the warehouse's quotes, as in '\"Unit Price\"'{}".format(key, feature_store.shown(name), ', and several in a list, as in [a, b]' if ',' in name | string)) %}
   {% elif key != 'name' and name | lower in 'case check column default end from group order select table to when where'.split() %}
-    {% do feature_store.refuse(place, "`{}` is {!r}, a reserved word; put it in the warehouse's quotes, as in '{}'".format(key, name, adapter.quote(name))) %}
+    {% do feature_store.refuse(place, "`{}` is '{}', a reserved word; put it in the warehouse's quotes, as in '{}'".format(key, name, adapter.quote(name))) %}
   {% endif %}
   {% do return(name) %}
 {% endmacro %}

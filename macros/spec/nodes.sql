@@ -22,7 +22,7 @@
       {% do matches.append({'node': node, 'fit': fit}) %}
     {% endif %}
   {% endfor %}
-  {% do return(feature_store.describe_node((matches | max(attribute='fit')).node if matches else {'name': name})) %}
+  {% do return(feature_store.describe_node((matches | sort(attribute='fit', reverse=true))[0].node if matches else {'name': name})) %}
 {% endmacro %}
 
 {# The model being compiled. #}
@@ -70,8 +70,8 @@
 {# The id of a history table's events. Hooks can add parents, and then the model's code tells which is meant. #}
 {% macro events_id(node) %}
   {% set parents = feature_store.parent_nodes(node) %}
-  {% set call = modules.re.search('windowed_aggregate\\s*\\(([^)]*)', node.get('raw_code', '')) %}
-  {% set words = modules.re.findall('[\'"]([^\'"]+)[\'"]', call.group(1)) if call else [] %}
+  {% set calls = modules.re.findall('windowed_aggregate\\s*\\(([^)]*)', node.get('raw_code', '')) %}
+  {% set words = modules.re.findall('[\'"]([^\'"]+)[\'"]', calls[0]) if calls else [] %}
   {% set named = parents | selectattr('name', 'in', words[-1:]) | list %}
   {% do return((named or parents)[0].unique_id if parents else none) %}
 {% endmacro %}

@@ -82,7 +82,7 @@
     from {{ name }}_pairs
     where {{ feature.match or 1 }} is not null
     {% if feature.value and not how.keeps_nulls %}and {{ feature.value }} is not null{% endif %}
-    {% if feature.window %}and __f__time >= asked_at - {{ feature.window }}{% endif %}
+    {% if feature.window.reach %}and __f__time >= asked_at - {{ feature.window.reach }}{% endif %}
 ),
 {{ step }}_ready as (select *{{ ', ' ~ how.using if how.using }} from {{ step }}_rows),
 {{ step }} as (
@@ -98,7 +98,7 @@
 ),
   {% endfor %}
 
-  {% set carried = table.key_columns + ['asked_at'] + slots %}
+  {% set known = table.key_columns + ['asked_at'] + slots %}
 {{ name }}_0 as (
     select {{ ([probe] + columns) | join(', ') }}
     from {{ probes }}
@@ -109,22 +109,22 @@
   {% set expressions = features | selectattr('expression', 'defined') | list %}
   {% for feature in expressions %}
 {{ name }}_{{ loop.index }}_operands as (
-    select *{% for used in feature.uses %}, {{ (feature_store.to_double if used.kind and used.kind.numeric else feature_store.widen_number)(used.slot) }} as {{ used.name }}{% endfor %}
-    from (select {{ feature_store.clean_columns(carried) | join(', ') }} from {{ name }}_{{ loop.index0 }}) as cleaned
+    select *{% for used in feature.uses %}, {{ feature_store.as_operand(used) }} as {{ used.name }}{% endfor %}
+    from (select {{ feature_store.clean_columns(known) | join(', ') }} from {{ name }}_{{ loop.index0 }}) as cleaned
 ),
 {{ name }}_{{ loop.index }} as (
     select
-        {{ carried | join(', ') }},
+        {{ known | join(', ') }},
         {{ feature.expression.sql }} as {{ feature.slot }},
         0{% for used in feature.uses %} + coalesce({{ used.slot }}_tolerance, 0){% endfor %} as {{ feature.slot }}_tolerance
     from {{ name }}_{{ loop.index }}_operands
 ),
-    {% do carried.extend([feature.slot, feature.slot ~ '_tolerance']) %}
+    {% do known.extend([feature.slot, feature.slot ~ '_tolerance']) %}
   {% endfor %}
 {{ name }} as (
     select {{ probe }}
         {%- for feature in table.chosen %}, {{ feature.slot }} as expected_{{ loop.index0 }}, {{ feature.slot }}_tolerance as tolerance_{{ loop.index0 }}{% endfor %}
-    from (select {{ feature_store.clean_columns(carried) | join(', ') }} from {{ name }}_{{ expressions | length }}) as cleaned
+    from (select {{ feature_store.clean_columns(known) | join(', ') }} from {{ name }}_{{ expressions | length }}) as cleaned
 ),
 {% endmacro %}
 

@@ -5,7 +5,7 @@
   {% do feature_store.prepare_plan() %}
   {% set node = feature_store.describe_node(feature_store.tested_node()) %}
   {% if sample is not integer or sample < 1 %}
-    {% do feature_store.refuse(node.name, '`sample` takes a whole number above 0, not {!r}'.format(sample)) %}
+    {% do feature_store.refuse(node.name, '`sample` takes a whole number above 0, not ' ~ feature_store.shown(sample)) %}
   {% endif %}
   {% set call = {} if 'features' in node.meta else feature_store.tested_call(['create_dataset', 'latest_timestamp']) %}
   {% set plan = feature_store.history_check(model) if not call
@@ -82,7 +82,7 @@ union all select * from wrong_{{ loop.index }}
 {% macro latest_check(call) %}
   {% set table, now = feature_store.read_latest_table(call.tables[0]), feature_store.now_micros() %}
   {% set built_at = '(select max(__f__evaluated_at) from tested)' if '__f__evaluated_at' in feature_store.tested_columns() else now %}
-  {% set horizon = '{} + {}'.format(now, 86400 * 10 ** 6) %}
+  {% set horizon = '{} + {}'.format(now, feature_store.day_micros()) %}
   {% set ctes %}
 known as (
     select * from rows_1

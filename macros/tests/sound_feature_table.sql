@@ -37,7 +37,7 @@ judged as (
     select received.*, case
         when {{ feature_store.any_null(feature_store.format_each('received.{}', keys)) }} then 'key is null'
         when received.__f__time is null then 'timestamp is null'
-        when received.__f__time > {{ feature_store.now_micros() }} + {{ 86400 * 10 ** 6 }} then 'timestamp is over a day ahead'
+        when received.__f__time > {{ feature_store.now_micros() }} + {{ feature_store.day_micros() }} then 'timestamp is over a day ahead'
         {% for problem in checks %}
         when conflicts_{{ loop.index }}.{{ keys[0] }} is not null then '{{ problem }}'
         {% endfor %}

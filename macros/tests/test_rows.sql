@@ -67,7 +67,3 @@
 {% macro text_literal(text) %}
   {% do return(feature_store.as_text("'" ~ dbt.escape_single_quotes(text) | trim ~ "'")) %}
 {% endmacro %}
-
-{% macro now_micros() %}
-  {% do return(feature_store.to_micros(dbt.current_timestamp() | trim)) %}
-{% endmacro %}

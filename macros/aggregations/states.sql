@@ -1,0 +1,26 @@
+{# States that several aggregations keep. #}
+
+{# The time, id and value of the 'first' or 'last' matching event. #}
+{% macro picked_state(frame, end) %}
+  {%- set rows %}
+    select *, row_number(){{ feature_store.over_key(frame, feature_store.event_order(frame, end)) }} as place
+    from {{ frame.events }}
+    {%- if frame.match %}
+    where {{ frame.match }} is not null
+    {%- endif %}
+  {%- endset %}
+  {% set id = frame.id or 'cast(null as {})'.format(dbt.type_bigint()) %}
+  {% do return({'rows': rows, 'one_row': 'place = 1', 'parts': ['__f__time', id, frame.value]}) %}
+{% endmacro %}
+
+{# The distinct values, and how often each occurs. #}
+{% macro tally_state(frame) %}
+  {%- set rows %}
+    select {{ frame.key_columns | join(', ') }}, {{ frame.value }}, count(*) as tally
+    from {{ frame.events }}
+    where {{ frame.value }} is not null
+    group by {{ frame.key_columns | join(', ') }}, {{ frame.value }}
+  {%- endset %}
+  {% set arrays = feature_store.ordered_arrays([frame.value, 'tally'], frame.value) %}
+  {% do return({'rows': rows, 'parts': arrays | map(attribute='non_null') | list}) %}
+{% endmacro %}
