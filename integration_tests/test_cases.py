@@ -5,7 +5,7 @@ import json
 import brute_force
 import pytest
 from case_files import CASE_FILES
-from dbt_feature_store.aggregations import AGGREGATIONS
+from dbt_feature_store.features import AGGREGATIONS
 from paths import Builds, assert_agree, every_path
 
 SCENARIOS = [scenario for scenario, _ in CASE_FILES]

@@ -71,6 +71,7 @@ __f__probes as (
         __f__oldest,
         __f__keys.__f__rows,
         {{ now }} as __f__built_at,
+        (select count(*) from __f__keys) as __f__key_count,
         (select __f__time from __f__as_of) as __f__evaluated_at,
         {{ feature_store.select_list(state.columns) }},
         cast(null as boolean) as {{ stamp }}

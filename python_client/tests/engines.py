@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+import pandas as pd
 from dbt_feature_store import Entity, Feature, FeatureEngine
 
 USER = Entity("user", key="k")
@@ -32,3 +33,9 @@ def restored(*features, path, **options):
 
 def history(made, feature, k="a", **options):
     return [record.value for record in made.get_offline_features("user", feature, k=k, **options)]
+
+
+def values_of(column):
+    """A pandas, Polars or Arrow column as Python values, with None for any kind of null."""
+    values = column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
+    return [None if value is pd.NA or value != value else value for value in values]

@@ -16,8 +16,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from dbt_feature_store import Entity, Feature, FeatureEngine
-from dbt_feature_store.aggregations import AGGREGATIONS, Reads
-from dbt_feature_store.definitions import HistoryTable
+from dbt_feature_store.features import AGGREGATIONS, Reads
+from dbt_feature_store.features import HistoryTable
 from dbt_feature_store.values import DATE, TEXT, plain
 from engines import COUNT, TOTAL, USER, engine, history, hour, restored, row
 
@@ -312,7 +312,7 @@ def test_a_date_column_in_the_warehouse_keeps_only_the_day():
     types = {"k": TEXT, "ts": DATE}
     recent = Feature("recent", USER, "count", window="1d").definition
     names = {"name": "t", "entity": "user", "source": "events", "keys": ("k",), "timestamp_column": "ts"}
-    table = HistoryTable(**names, types=types, served={"recent": "recent"}, aggregates=(recent,))
+    table = HistoryTable(**names, types=types, outputs={"recent": "recent"}, aggregates=(recent,))
     rows = [row(at - 24 * 30_000) for at in (1, 47, 49)]  # before 1970, where flooring is not truncating
     df = frame(*rows)
     FeatureEngine.from_tables([table]).compute(df)

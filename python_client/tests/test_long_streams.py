@@ -1,22 +1,19 @@
-"""Streams long enough to flip and trim each window many times."""
+"""Streams long enough that windows keep summaries, and timelines are trimmed many times."""
 
 import random
 
 import pandas as pd
 import pytest
-from brute_force import History
+from brute_force import AGGREGATIONS, History
 from dbt_feature_store import Feature
-from dbt_feature_store.aggregations import AGGREGATIONS
-from dbt_feature_store.values import plain
-from engines import USER, engine, hour, row
+from engines import USER, engine, hour, row, values_of
 
 METAS = [
-    {"name": f"{name}_{window or 'ever'}", "aggregation": name, "window": window}
-    | ({"column": "x"} if aggregation.takes_column else {})
-    for name, aggregation in AGGREGATIONS.items()
+    {"name": f"{name}_{window or 'ever'}", "aggregation": name, "window": window, "column": "x"}
+    for name in AGGREGATIONS
     for window in (None, "2h", "9h")
 ]
-FEATURES = [Feature(m["name"], USER, m["aggregation"], m.get("column"), m["window"]) for m in METAS]
+FEATURES = [Feature(m["name"], USER, m["aggregation"], m["column"], m["window"]) for m in METAS]
 
 
 def reference(rows=()):
@@ -27,7 +24,7 @@ def stream(seed, length, late):
     """Bursts and gaps, so that one event expires anything from none to all of a window."""
     chance, now = random.Random(seed), 0
     for _ in range(length):
-        now += chance.choice([0, 0, 0.25, 0.25, 0.25, 0.5, 1, 2] * 4 + [8, 20])
+        now += chance.choice([0, 0, 0, 0.125, 0.125, 0.25, 0.25, 0.5] * 8 + [2, 8, 20])
         delay = chance.choice([0.25, 1, 2, 5, 9, 12]) if chance.random() < late else 0
         yield row(now - delay, chance.choice([None, 0.5, 1.0, 2.0, 7.0, 1e9]))
 
@@ -48,6 +45,7 @@ def test_compute(either_way):
     events, expected = list(stream(2, 200, late=0)), reference()
     frame = pd.DataFrame(events)
     engine(*FEATURES).compute(frame)
-    for event, found in zip(events, frame.to_dict("records"), strict=True):
+    found = zip(*(values_of(frame[f"user:{feature.name}"]) for feature in FEATURES), strict=True)
+    for event, values in zip(events, found, strict=True):
         expected.add(event)
-        assert {f.name: plain(found[f"user:{f.name}"]) for f in FEATURES} == expected.at(("a",), event["ts"])
+        assert list(values) == list(expected.at(("a",), event["ts"]).values())

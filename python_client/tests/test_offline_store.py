@@ -17,9 +17,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from dbt_feature_store import Entity, Feature, StoreError
-from dbt_feature_store.engine import journal
-from dbt_feature_store.stores import writer
-from dbt_feature_store.streaming import LiveTable
+from dbt_feature_store.offline import store as writer
 from engines import COUNT, TOTAL, USER, engine, history, hour, restored, row
 
 RECENT = Feature("recent", USER, "sum", on="x", window="2h")
@@ -28,7 +26,6 @@ RECENT = Feature("recent", USER, "sum", on="x", window="2h")
 @pytest.fixture
 def small_files(monkeypatch):
     monkeypatch.setattr(writer, "EVENTS_PER_FILE", 20)
-    monkeypatch.setattr(journal, "EVENTS_PER_FILE", 20)
 
 
 def write(path, *features, hours, k="a", restore=False):
@@ -218,10 +215,9 @@ def test_deleted_history_is_not_passed_over(tmp_path):
 WRITER = """
 import os, sys
 from engines import COUNT, TOTAL, restored, row
-from dbt_feature_store.engine import journal
-from dbt_feature_store.stores import writer
+from dbt_feature_store.offline import store as writer
 
-writer.EVENTS_PER_FILE = journal.EVENTS_PER_FILE = 50
+writer.EVENTS_PER_FILE = 50
 fe = restored(COUNT, TOTAL, path=sys.argv[1])
 count = fe.get_online_features("user", k="a")["n"]
 while True:
@@ -250,7 +246,6 @@ def test_kills_at_random_moments_lose_nothing(tmp_path):
 
 
 def test_a_kill_between_any_two_file_operations(tmp_path, monkeypatch):
-    monkeypatch.setattr(journal, "EVENTS_PER_FILE", 4)
     features, live, kills = (COUNT, Feature("n", Entity("product", "p"), "count")), tmp_path / "live", []
     rows, acknowledged = [row(at, p=1) for at in range(9)], 0
 
@@ -326,3 +321,22 @@ def test_a_full_disk_refuses_events_and_loses_none(tmp_path):
     fe.close()
     assert history(fe, "n") == list(range(1, count + 2))
     assert not list(tmp_path.rglob("*.unfinished"))
+
+
+def test_an_event_too_large_for_the_disk_changes_nothing(tmp_path):
+    fe = engine(COUNT, Feature("last", USER, "last", on="x"), path=tmp_path)
+    fe.update(row(0, "small"))
+    with files_limited_to(200_000):
+        with pytest.raises(OSError, match="too large"):
+            fe.update_many([row(1, "small"), row(2, "x" * 300_000)])
+        assert fe.update(row(3, "small"))["user"]["n"] == 2
+    assert history(engine(path=tmp_path), "n") == [1, 2]
+
+
+@pytest.mark.large
+def test_over_two_gigabytes_of_text(tmp_path):
+    texts = [str(n) * 250_000_000 for n in range(9)]
+    with engine(Feature("last", USER, "last", on="x"), path=tmp_path) as fe:
+        fe.compute(pd.DataFrame([row(n, text, n) for n, text in enumerate(texts)]))
+    assert history(fe, "last", 8) == [texts[8]]
+    assert engine(COUNT, path=tmp_path).restore_online_from_offline() == 9

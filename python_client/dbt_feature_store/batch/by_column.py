@@ -27,15 +27,21 @@ from .sliding import Slid, Slider
 _THREADS = min(os.cpu_count() or 1, 8)
 
 
-def by_column(table: LiveTable, evaluator: HistoryEvaluator, columns: dict[str, pa.Array], task: Task) -> Computed:
+def by_column(
+    table: LiveTable, evaluator: HistoryEvaluator, columns: dict[str, pa.Array], task: Task
+) -> Computed:
     definition = evaluator.table
     given = read_events(evaluator, columns, task.frame.times(definition.timestamp_column), task.rows)
     if given is None:
         raise OnlyByRow
-    first_attempts, new_ids = _first_attempts(table, given, [columns[name] for name in definition.identifiers])
+    first_attempts, new_ids = _first_attempts(
+        table, given, [columns[name] for name in definition.identifiers]
+    )
     events = given
     if first_attempts is not None:
-        events = replace(given, grouping=given.grouping.only(first_attempts == np.arange(len(first_attempts))))
+        events = replace(
+            given, grouping=given.grouping.only(first_attempts == np.arange(len(first_attempts)))
+        )
         if not len(events.grouping.rows):
             raise OnlyByRow
     taken = events.grouping
@@ -45,7 +51,9 @@ def by_column(table: LiveTable, evaluator: HistoryEvaluator, columns: dict[str, 
     if task.wants_values and (table.gaps or is_late.any()):  # such an event is answered for another moment
         raise OnlyByRow
 
-    features, timelines = _slide(evaluator, earlier.before(events, evaluator) if earlier else events, earlier, task)
+    features, timelines = _slide(
+        evaluator, earlier.before(events, evaluator) if earlier else events, earlier, task
+    )
     task.changes.append(Savepoint(table, new_ids))
     table.adopt(evaluator)
     table.load(Segment(pa.table(keys | timelines)))
@@ -53,12 +61,14 @@ def by_column(table: LiveTable, evaluator: HistoryEvaluator, columns: dict[str, 
     def history() -> pa.Table:
         with ThreadPoolExecutor(_THREADS) as pool:
             wanted = [*(columns[name] for name in definition.keys), *features.values()]
-            return evaluator.layout.table([pa.array(taken.times), *pool.map(partial(_gathered, taken.rows), wanted)])
+            return evaluator.layout.table(
+                [pa.array(taken.times), *pool.map(partial(_gathered, taken.rows), wanted)]
+            )
 
     def usable_events() -> tuple[list[Key], Positions, list[Values]]:
         rows, bounds, times = given.grouping
         own = _keys(evaluator, {name: columns[name].take(rows[bounds[:-1]]) for name in definition.keys})
-        fields = [given.ids, *map(given.inputs.get, evaluator.input_types)]
+        fields = [given.ids, *given.inputs.values()]
         return own, given.grouping.owners, [pa.array(times), *(field.take(rows) for field in fields)]
 
     every_row = partial(_for_every_row, features, given.grouping, first_attempts, len(given))
@@ -99,12 +109,16 @@ def _slide(
 
     def slide(feature: Aggregate) -> Slid:
         if earlier and feature.window.is_lifetime:
-            return Slider(earlier.summary_before(events, evaluator, feature), evaluator, kept_from).slide(feature)
+            return Slider(earlier.summary_before(events, evaluator, feature), evaluator, kept_from).slide(
+                feature
+            )
         return shared.slide(feature)
 
     wanted = (f for f in definition.aggregates if task.wants_values or f.window.is_lifetime)
     # Tallies take longest, so they start first.
-    ordered = sorted(wanted, key=lambda feature: "Bag" not in evaluator.aggregations[feature.name].summary.__name__)
+    ordered = sorted(
+        wanted, key=lambda feature: "Bag" not in evaluator.aggregations[feature.name].summary.__name__
+    )
     distinct, slid = {(feature.state_id, feature.window): feature for feature in ordered}, {}
     with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(shared.window_starts, {window for _, window in distinct}))
@@ -129,7 +143,9 @@ def _slide(
     return {name: features[of] for name, of in definition.outputs.items()}, timelines
 
 
-def _recent(evaluator: HistoryEvaluator, events: Events, cuts: Positions, earlier: Earlier) -> dict[str, pa.Array]:
+def _recent(
+    evaluator: HistoryEvaluator, events: Events, cuts: Positions, earlier: Earlier
+) -> dict[str, pa.Array]:
     """Each key's events from its row in `cuts` on, and what it must know of the others."""
     rows, bounds, times = events.grouping
     starts, lengths = bounds[:-1], bounds[1:] - cuts
@@ -139,7 +155,9 @@ def _recent(evaluator: HistoryEvaluator, events: Events, cuts: Positions, earlie
     arrays |= {IDS: events.ids} if evaluator.table.event_id_column else {}
     kept_rows = pa.array(rows[kept])
     lists = {TIMES: pa.array(times[kept])} | {name: array.take(kept_rows) for name, array in arrays.items()}
-    older_until = np.maximum(np.where(cuts > starts, times[cuts - 1], NEVER), earlier.by_key(OLDER_UNTIL, NEVER))
+    older_until = np.maximum(
+        np.where(cuts > starts, times[cuts - 1], NEVER), earlier.by_key(OLDER_UNTIL, NEVER)
+    )
     had_recent = np.bincount(earlier.owners(TIMES), minlength=len(cuts)) if earlier else 0
     return {
         NEWEST: pa.array(events.grouping.newest),
@@ -157,12 +175,16 @@ def _derived(evaluator: HistoryEvaluator, features: dict[str, Column], length: i
             bound, read = evaluator.derived[derived.name], derived.expression.columns
             doubles = {n: cast_column(columns[n], INTEGER, FLOAT) for n in read if types[n] == INTEGER}
             array = bound.evaluate(columns | doubles, length)
-            columns[derived.name] = cast_column(array, bound.type, FLOAT) if bound.type.kind is Kind.DECIMAL else array
+            columns[derived.name] = (
+                cast_column(array, bound.type, FLOAT) if bound.type.kind is Kind.DECIMAL else array
+            )
     except ValueError:  # it is null only in the rows where it fails
         answers = pa.table({name: columns[name] for name in features}).to_pylist()
         for answer in answers:
             evaluator.derive(answer)
-        columns |= {name: to_array([each[name] for each in answers], types[name]) for name in evaluator.derived}
+        columns |= {
+            name: to_array([each[name] for each in answers], types[name]) for name in evaluator.derived
+        }
     return {name: columns[name] for name in evaluator.derived}
 
 

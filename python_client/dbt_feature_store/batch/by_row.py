@@ -85,7 +85,9 @@ def _parse(evaluator: Evaluator, task: Task) -> tuple[Evaluator, dict[Key, list[
             evaluator = evaluator.wide_enough_for(row)
 
 
-def _call_functions(evaluator: HistoryEvaluator, waiting: list[tuple[Timeline, int, _Step]], task: Task) -> None:
+def _call_functions(
+    evaluator: HistoryEvaluator, waiting: list[tuple[Timeline, int, _Step]], task: Task
+) -> None:
     """Add the features of users' functions. This is the slow part, so it is what checkpoints keep."""
 
     def remaining(done: int) -> Iterator[Answer]:
@@ -96,8 +98,13 @@ def _call_functions(evaluator: HistoryEvaluator, waiting: list[tuple[Timeline, i
 
     row = evaluator.items.places[WHOLE_ROW]
     timelines = dict.fromkeys(timeline for timeline, _, _ in waiting)
-    data = [[step.row for _, _, step in waiting], *([event[row] for event in each.events] for each in timelines)]
-    for (_, _, step), values in zip(waiting, task.checkpoints.resume(evaluator.table, data, remaining), strict=True):
+    data = [
+        [step.row for _, _, step in waiting],
+        *([event[row] for event in each.events] for each in timelines),
+    ]
+    for (_, _, step), values in zip(
+        waiting, task.checkpoints.resume(evaluator.table, data, remaining), strict=True
+    ):
         step.answer = evaluator.finish(step.answer | values, step.moment)
         task.advance(1)
 

@@ -14,7 +14,6 @@ from ..online.segments import IDS, TIMES, input_column
 from ..values import FLOAT, INTEGER, ColumnType, cast_column, read_column
 from .codes import is_present, joined
 from .frame import Positions, unpacked
-
 lazy from .events import Events  # which imports Numba
 
 

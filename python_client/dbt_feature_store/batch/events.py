@@ -64,7 +64,12 @@ class Events:
         return len(self.ids)
 
     def after(
-        self, owners: Positions, times: Positions, ids: pa.Array | None, inputs: dict[str, pa.Array], **extra: Any
+        self,
+        owners: Positions,
+        times: Positions,
+        ids: pa.Array | None,
+        inputs: dict[str, pa.Array],
+        **extra: Any,
     ) -> Events:
         """With events that the keys numbered by `owners` had before. Those come first among ties."""
         own = self.grouping

@@ -16,7 +16,13 @@ from ..features import Aggregate
 def fingerprint(features: Sequence[Aggregate]) -> bytes:
     digest = sha256(sys.version.encode())
     for feature in features:
-        parts = [feature.name, feature.state_id, str(feature.window), feature.function, feature.where_function]
+        parts = [
+            feature.name,
+            feature.state_id,
+            str(feature.window),
+            feature.function,
+            feature.where_function,
+        ]
         for part in _describe(parts, {}):
             digest.update(part.encode(errors="surrogatepass") + b"\0")
     return digest.digest()

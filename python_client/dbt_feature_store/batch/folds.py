@@ -77,7 +77,9 @@ def _most_frequent(heap: Heap, counts: Integers, distinct: int) -> int:
 
 _SUM = Fold(lambda a, b: a + b)
 _GREATEST = Fold(lambda a, b: b if b > a else a)
-_LAST = Fold(lambda a, b: a if b[0] < a[0] else b, lambda value, rank: (rank, value), lambda state, _: state[1])
+_LAST = Fold(
+    lambda a, b: a if b[0] < a[0] else b, lambda value, rank: (rank, value), lambda state, _: state[1]
+)
 
 FOLDS = {
     "count": _SUM,

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,7 +80,9 @@ class Frame:
 
     def to_store(self, positions: Positions | None) -> pa.Table:
         """These rows, or all, with every column as it was given."""
-        columns = (self.column(name) if positions is None else self.column_at(name, positions) for name in self.names)
+        columns = (
+            self.column(name) if positions is None else self.column_at(name, positions) for name in self.names
+        )
         return pa.table(list(map(_as_given, columns)), names=list(map(str, self.names)))
 
     def holdable(self, name: str, column: Column) -> Column:

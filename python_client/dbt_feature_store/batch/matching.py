@@ -13,7 +13,17 @@ from ..features.durations import FOREVER
 from ..offline.codec import pack
 from ..offline.events import PRIVATE, TIME
 from ..online import LiveTable
-from ..online.segments import IDS, NEWEST, OLDER_UNTIL, OLDEST, ROWS, TIMES, WHOLE_ROW, event_columns, input_column
+from ..online.segments import (
+    IDS,
+    NEWEST,
+    OLDER_UNTIL,
+    OLDEST,
+    ROWS,
+    TIMES,
+    WHOLE_ROW,
+    event_columns,
+    input_column,
+)
 from ..values import TEXT, ColumnType, Kind, cast_column, from_micros, plain, read_column, widen
 from .codes import codes_of, is_present, joined
 from .computed import Computed
@@ -49,19 +59,25 @@ def in_timelines(table: LiveTable, known: LiveTable, computed: Computed, is_new:
         for (name, kind), field in zip(event_columns(table.evaluator), fields, strict=True):
             if name != input_column(WHOLE_ROW) and (name != IDS or table.definition.event_id_column):
                 had = earlier.stored_items(name) if kind.kind is Kind.OTHER else earlier.items(name, kind)
-                pairs.append((values_at(field, places) if isinstance(field, list) else field.take(places), had))
+                pairs.append(
+                    (values_at(field, places) if isinstance(field, list) else field.take(places), had)
+                )
         is_open[places[_pair_off(pairs)[0]]] = False
 
     oldest, until = earlier.by_key(OLDEST, FOREVER), earlier.by_key(OLDER_UNTIL, NEVER)
     is_old = (oldest[owners] <= times) & (times <= until[owners])
     older = earlier.by_key(ROWS, 0) - np.bincount(earlier.owners(TIMES), minlength=len(keys))
     is_event = np.isin(rows, computed.taken)
-    given, unmatched = (np.bincount(owners[is_old & is_event & also], minlength=len(keys)) for also in (True, is_open))
+    given, unmatched = (
+        np.bincount(owners[is_old & is_event & also], minlength=len(keys)) for also in (True, is_open)
+    )
     is_whole = (unmatched <= older) & (older <= given)
     is_open &= ~(is_old & is_whole[owners])
     # An engine remembers the ids that it was given, and to take a plain row again changes nothing.
     has_id = is_present(pa.array(fields[1])) & (not table.definition.in_dbt)
-    if (is_doubtful := is_old & is_open & is_event & ~has_id).any() and not isinstance(table.definition, PlainTable):
+    if (is_doubtful := is_old & is_open & is_event & ~has_id).any() and not isinstance(
+        table.definition, PlainTable
+    ):
         key = owners[is_doubtful][0]
         raise ValueError(
             f"'{table.definition.name}' has only a summary of the {older[key]} events of the key {keys[key]!r} up to "
@@ -78,7 +94,7 @@ def _pair_off(pairs: Sequence[tuple[Any, Any]]) -> tuple[Flags, Flags]:
     codes = np.zeros(length + len(pairs[0][1]), np.int64)
     for left, right in pairs:
         own, values = codes_of(_comparable(left, right))
-        codes = pd.factorize(codes * (len(values) + 1) + own + 1)[0]
+        codes = pd.factorize(codes * (len(values) + 1) + own + 1)[0].astype(np.int64)
 
     def is_paired(some: Positions, others: Positions) -> Flags:
         repeats: Positions = pd.Series(some).groupby(some, sort=False).cumcount().to_numpy()

@@ -39,7 +39,9 @@ def read_events(
         grouping = grouping._replace(rows=rows[grouping.rows])
         back = spread(np.arange(len(rows)), rows, len(times))
         inputs = {id: array.take(back) for id, array in inputs.items()}
-    return Events(grouping, columns[table.event_id_column] if table.event_id_column else pa.nulls(len(times)), inputs)
+    return Events(
+        grouping, columns[table.event_id_column] if table.event_id_column else pa.nulls(len(times)), inputs
+    )
 
 
 def _evaluate(evaluator: HistoryEvaluator, columns: Mapping[str, pa.Array]) -> dict[str, pa.Array]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-
 from functools import cached_property, partial
 from threading import Lock
 from typing import Any, NamedTuple
@@ -72,11 +71,17 @@ class Slider:
         return self._once("starts", window, find)
 
     def _fold(self, feature: Aggregate, aggregation: Aggregation) -> Slid:
-        events, operand, is_lifetime = self._events, self._operand(feature, aggregation), feature.window.is_lifetime
+        events, operand, is_lifetime = (
+            self._events,
+            self._operand(feature, aggregation),
+            feature.window.is_lifetime,
+        )
         present = self._present(feature.value_id if aggregation.reads.skips_nulls else feature.match_id)
         makes_floats = aggregation.result_type == FLOAT and aggregation.reads is not Reads.ROW
         out = np.empty(len(events), np.float64 if makes_floats else operand.values.dtype)
-        empty = aggregation.empty if aggregation.empty is not None else np.nan if makes_floats else operand.null
+        empty = (
+            aggregation.empty if aggregation.empty is not None else np.nan if makes_floats else operand.null
+        )
         if len(self._rows) < len(events):
             out.fill(empty)
         totals = fold_kernel(aggregation.name, operand.values.dtype.name)(
@@ -140,7 +145,9 @@ class Slider:
         if aggregation.reads is Reads.NUMBER:
             return self._summand(feature, aggregation)
         if array.type in (pa.int64(), pa.timestamp("us")) and self._numbers(feature).min() > _NO_INTEGER:
-            return _Operand(self._numbers(feature), lambda v: pa.array(v, array.type, v == _NO_INTEGER), _NO_INTEGER)
+            return _Operand(
+                self._numbers(feature), lambda v: pa.array(v, array.type, v == _NO_INTEGER), _NO_INTEGER
+            )
         codes, values = ordered_codes(array, aggregation.item_type.labels)
         return _Operand(codes[self._rows], partial(_taken, values), -1)
 

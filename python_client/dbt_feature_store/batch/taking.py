@@ -8,7 +8,6 @@ from ..online.history import HistoryEvaluator
 from ..values import Kind
 from .by_row import by_row
 from .computed import Computed, OnlyByRow, Task, read_columns
-
 lazy from .by_column import by_column  # which imports Numba
 
 # Up to this many values, going by row is done before Numba would have loaded.

@@ -14,8 +14,8 @@ from . import options
 
 # Lazy, so that each command loads only what it needs.
 lazy from .. import inspection
-lazy from ..definitions import parse_duration
 lazy from ..engine import FeatureEngine
+lazy from ..features import parse_duration
 lazy from .display import show_explanation, show_features, show_values, show_verification
 lazy from .starter import write_project
 

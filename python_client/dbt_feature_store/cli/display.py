@@ -23,7 +23,10 @@ def show_features(features: list[FeatureInfo]) -> None:
         _say(f"Newest event: {_freshness(first)}")
         _table(
             ["feature", "definition", "window", "description"],
-            ([row.name, row.definition, row.window or "", row.description] for row in rows),
+            (
+                [row.name, row.definition + " (by DuckDB)" * row.by_duckdb, row.window or "", row.description]
+                for row in rows
+            ),
         )
 
 

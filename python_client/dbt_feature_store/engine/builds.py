@@ -19,7 +19,6 @@ from ..online import Changes, Clock, LiveTable, Segment, wall_time
 from ..online.ids import Digests, digests
 from ..online.segments import IDS, NEWEST, ROWS
 from ..values import read_key_column, to_list
-
 lazy from ..batch import StoredFrame, Task, take_frame
 
 if TYPE_CHECKING:
@@ -80,7 +79,9 @@ class LoadedBuild:
         stream, start, kept = events_stream(source), self._ends.get(source), None
         if start is None and (kept := contents.state(kept_state(stream))):
             start = min([kept.end, *kept.tables["numbers"][NUMBER][:1].to_pylist()])
-        received = (events.filter(_is_kept(events, kept, "numbers")) for events in contents.events(stream, start or 0))
+        received = (
+            events.filter(_is_kept(events, kept, "numbers")) for events in contents.events(stream, start or 0)
+        )
         return kept, list(filter(len, received)), contents.end(stream)
 
     def _take(self, table: LiveTable, events: pa.Table, kept: State | None, build: Build | None) -> Numbers:
@@ -95,11 +96,15 @@ class LoadedBuild:
                 frame.read(name, partial(read_key_column, known=definition.types[name]))[0]
                 for name in definition.identifiers
             ]
-            has_id = np.logical_and.reduce([column.is_valid().to_numpy(zero_copy_only=False) for column in columns])
+            has_id = np.logical_and.reduce(
+                [column.is_valid().to_numpy(zero_copy_only=False) for column in columns]
+            )
             with_id = np.flatnonzero(has_id & is_wanted & bool(definition.event_id_column))
             is_held = self._may_be_held(table, events, frame)
             is_held[with_id] = self._has_ids(table, [column.take(with_id) for column in columns], build)
-            computed = take_frame(table, Task(frame, self._clock, changes, np.flatnonzero(is_wanted & ~is_held)))
+            computed = take_frame(
+                table, Task(frame, self._clock, changes, np.flatnonzero(is_wanted & ~is_held))
+            )
         except ValueError as error:
             raise StoreError(
                 f"an event received for '{definition.source}' does not fit '{definition.name}' as it is now "
@@ -159,4 +164,6 @@ def _digests(table: LiveTable, state: pa.Table, name: str) -> Digests:
     ids, owners = lists.flatten(), pc.list_parent_indices(lists)
     columns = [*(state[key].take(owners) for key in definition.keys), ids]
     typed = zip(columns, definition.identifiers, strict=True)
-    return digests([read_key_column(column.filter(ids.is_valid()), definition.types[n])[0] for column, n in typed])
+    return digests(
+        [read_key_column(column.filter(ids.is_valid()), definition.types[n])[0] for column, n in typed]
+    )

@@ -14,7 +14,9 @@ class Catalog:
             name: EntityTables(name, [table for table in self.tables if table.definition.entity == name])
             for name in dict.fromkeys(table.definition.entity for table in self.tables)
         }
-        self.dbt_sources = list(dict.fromkeys(filter(None, (table.definition.source for table in self.tables))))
+        self.dbt_sources = list(
+            dict.fromkeys(filter(None, (table.definition.source for table in self.tables)))
+        )
         self._sources: dict[str | None, Source] = {}
         if len(self.dbt_sources) <= 1:  # tables declared in Python then take the same rows
             name = next(iter(self.dbt_sources), None)

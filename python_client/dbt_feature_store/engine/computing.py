@@ -27,7 +27,9 @@ def compute(
 ) -> tuple[Frame, dict[str, Column], dict[str, Any]]:
     """Gives the frame, its feature columns and the report."""
     started, catalog = perf_counter(), core.catalog()
-    frame = Frame(data, {f"{entity.name}:{name}" for entity in catalog.entities.values() for name in entity.features})
+    frame = Frame(
+        data, {f"{entity.name}:{name}" for entity in catalog.entities.values() for name in entity.features}
+    )
     source, timestamp_column = catalog.source(source_name), core.declared.registry.timestamp_column
     if not source.tables and timestamp_column not in frame.spellings:
         raise lacking("frame", f"timestamp column {timestamp_column!r}", frame.spellings)
@@ -46,7 +48,9 @@ def compute(
             with _progress(table.definition.name, len(frame), log_every) as advance:
                 alone, taken = _take(core, table, replace(task, advance=advance), stored)
             results.append((table, alone, taken))
-            columns |= {f"{table.definition.entity}:{n}": frame.holdable(n, c) for n, c in alone.columns().items()}
+            columns |= {
+                f"{table.definition.entity}:{n}": frame.holdable(n, c) for n, c in alone.columns().items()
+            }
         if not _store(core, source, task, results, stored):
             return compute(core, data, source_name, checkpoints, log_every)
     except BaseException:
@@ -128,7 +132,9 @@ def _store(
         events = events.append_column(RECEIVED, pa.repeat(wall_time(), len(events)))
         events = events.append_column(BUILD, pa.repeat(core.fingerprints[source.name], len(events)))
         for table in (table for table in is_taken if table.definition.in_dbt):
-            events = events.append_column(KNOWN_TO + table.definition.name, pa.array(~is_taken[table][is_kept]))
+            events = events.append_column(
+                KNOWN_TO + table.definition.name, pa.array(~is_taken[table][is_kept])
+            )
     tables = {source.stream: [events]}
     if core.disk:
         tables |= {table.evaluator.layout.stream: [taken.history()] for table, _, taken in results if taken}

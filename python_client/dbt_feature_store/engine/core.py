@@ -32,7 +32,9 @@ class Core:
 
     # Events
 
-    def take(self, rows: Sequence[dict[str, Any]], source_name: str | None, numbered: bool = False) -> list[dict[str, Answer]]:
+    def take(
+        self, rows: Sequence[dict[str, Any]], source_name: str | None, numbered: bool = False
+    ) -> list[dict[str, Answer]]:
         """All of the rows, or none."""
         source, store = (self._catalog or self.catalog()).source(source_name), self.store
         if store and store.is_due:

@@ -23,7 +23,9 @@ class Declared:
 
     def load(self, dbt_tables: Sequence[LiveTable], anew: bool = False) -> None:
         """Make tables for the features that are in none; or `anew`, for all."""
-        known = {(table.definition.entity, name) for table in self.tables for name in table.definition.outputs}
+        known = {
+            (table.definition.entity, name) for table in self.tables for name in table.definition.outputs
+        }
         stream = events_stream(dbt_tables[0].definition.source if dbt_tables else None)
         for entity, features in list(self.registry.features.items()):
             if anew or any((entity, name) not in known for name in features):
@@ -34,7 +36,9 @@ class Declared:
                     raise
         self.find_gaps(dbt_tables)
 
-    def _load(self, entity: str, features: dict[str, Feature], stream: str, dbt_tables: Sequence[LiveTable]) -> None:
+    def _load(
+        self, entity: str, features: dict[str, Feature], stream: str, dbt_tables: Sequence[LiveTable]
+    ) -> None:
         others = [table for table in self.tables if table.definition.entity != entity]
         if self._store:
             definition = self.registry.table(features.values())
@@ -54,7 +58,9 @@ class Declared:
         """An engine that was working goes on without the features that the stored events do not fit."""
         if known:
             features = self.registry.features[entity]
-            self.registry.features[entity] = {name: f for name, f in features.items() if (entity, name) in known}
+            self.registry.features[entity] = {
+                name: f for name, f in features.items() if (entity, name) in known
+            }
             if not self.registry.features[entity]:
                 del self.registry.features[entity]
 
@@ -64,12 +70,16 @@ class Declared:
             if dbt_tables:
                 table.gaps = gaps_beside(table, dbt_tables)
             elif not self._store and any(gap.witness is None for gap in table.gaps):
-                table.gaps = gaps_beside(table, [other for other in self.tables if not other.gaps]) and table.gaps
+                table.gaps = (
+                    gaps_beside(table, [other for other in self.tables if not other.gaps]) and table.gaps
+                )
 
     def is_behind(self) -> bool:
         """Whether another engine has written since the tables were read."""
         assert self._store
-        return self._store.read(lambda contents: any(contents.end(r.stream) != r.end for r in self._recovered.values()))
+        return self._store.read(
+            lambda contents: any(contents.end(r.stream) != r.end for r in self._recovered.values())
+        )
 
     def save_snapshots(self, closing: bool = False) -> None:
         assert self._store
@@ -82,4 +92,9 @@ class Declared:
 def _key_types(table: LiveTable, others: Sequence[LiveTable]) -> dict[str, ColumnType]:
     """A key has the type that it has in the tables before, unless this one has found its own."""
     unknown = [name for name in table.definition.keys if table.evaluator.types[name] == UNKNOWN]
-    return {name: ColumnType(o.evaluator.types[name].kind) for o in others for name in unknown if name in o.definition.keys}
+    return {
+        name: ColumnType(o.evaluator.types[name].kind)
+        for o in others
+        for name in unknown
+        if name in o.definition.keys
+    }

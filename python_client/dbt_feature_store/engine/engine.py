@@ -9,6 +9,8 @@ from pathlib import Path
 from threading import Lock, RLock
 from typing import Any, Self
 
+lazy import pandas as pd
+
 from ..features import NEVER, Feature, Table
 from ..offline import FeatureRecord, MemoryStore
 from ..online import Changes, Clock, LiveTable
@@ -17,9 +19,6 @@ from .builds import LoadedBuild, hydrated
 from .core import Core
 from .history import offline_features
 from .registry import Registry
-
-lazy import pandas as pd
-
 lazy from ..batch import Checkpoints
 lazy from ..project import BuiltTable, Project
 lazy from .computing import compute
@@ -93,7 +92,8 @@ class FeatureEngine:
         """An engine with a project's definitions, empty unless they come built. It keeps nothing on disk."""
         engine = cls(offline_path=None, clock=clock, max_future=max_future)
         engine._core.dbt_tables = [
-            LiveTable.of(table, table.types) if isinstance(table, Table) else hydrated(table) for table in tables
+            LiveTable.of(table, table.types) if isinstance(table, Table) else hydrated(table)
+            for table in tables
         ]
         return engine
 
@@ -139,7 +139,9 @@ class FeatureEngine:
             raise ValueError(
                 "compute() adds columns to a pandas DataFrame; for Polars and Arrow, use with_features()"
             )
-        frame, columns, report = self._compute(df, checkpoint_dir, checkpoint_every, source, verbose * log_every)
+        frame, columns, report = self._compute(
+            df, checkpoint_dir, checkpoint_every, source, verbose * log_every
+        )
         frame.assign(columns)
         return report  # type: ignore[no-any-return]
 
@@ -188,7 +190,9 @@ class FeatureEngine:
         """The values that were computed for a key, oldest first: of one feature or all, up to `as_of`."""
         until = None if as_of is None else from_micros(_moment(as_of))
         with self._lock:
-            return offline_features(self._core, entity or key.pop("entity_name", ""), feature_name, until, key)
+            return offline_features(
+                self._core, entity or key.pop("entity_name", ""), feature_name, until, key
+            )
 
     def restore_online_from_offline(self) -> int:
         """Read the store again, as an engine does by itself on first use. Returns the number of keys."""
@@ -302,5 +306,7 @@ def _after_fork(is_child: bool) -> None:
 
 if os.name == "posix":
     os.register_at_fork(
-        before=_before_fork, after_in_parent=lambda: _after_fork(False), after_in_child=lambda: _after_fork(True)
+        before=_before_fork,
+        after_in_parent=lambda: _after_fork(False),
+        after_in_child=lambda: _after_fork(True),
     )

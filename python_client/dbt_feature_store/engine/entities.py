@@ -65,7 +65,9 @@ class EntityTables:
     def _in_every_table(self, arrivals: list[Arrival]) -> list[Arrival]:
         """The tables that another source feeds are only read."""
         known, first = {arrival.table: arrival for arrival in arrivals}, arrivals[0]
-        parts = key_parts(self.name, self.keys, dict(zip(first.table.definition.keys, parts_of(first.key), strict=True)))
+        parts = key_parts(
+            self.name, self.keys, dict(zip(first.table.definition.keys, parts_of(first.key), strict=True))
+        )
         for table in self.tables:
             if table not in known:
                 key = self._key_in(table, parts)
@@ -88,7 +90,11 @@ class EntityTables:
 
 
 def check_together(
-    entity: str, keys: Sequence[str], other_keys: Sequence[str], names: Collection[str], other_names: Iterable[str]
+    entity: str,
+    keys: Sequence[str],
+    other_keys: Sequence[str],
+    names: Collection[str],
+    other_names: Iterable[str],
 ) -> None:
     if sorted(map(str.lower, keys)) != sorted(map(str.lower, other_keys)):
         raise ValueError(f"'{entity}' is keyed by {list(keys)}, and again by {list(other_keys)}")

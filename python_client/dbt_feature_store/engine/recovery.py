@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, count
 from zlib import crc32
 
 import numpy as np
@@ -11,13 +12,11 @@ import pyarrow as pa
 
 from ..errors import StoreError
 from ..features import NEVER, HistoryTable
-from ..offline import Contents, State, events_stream, history_stream, partial_stream
+from ..offline import Contents, State, events_stream, history_stream, partial_stream, store
 from ..offline.events import TIME
-from ..offline.store import EVENTS_PER_FILE
 from ..online import Changes, Clock, Gap, Key, LiveTable, Segment, wall_time
 from ..values import ColumnType
-
-lazy from ..batch import StoredFrame, Task, take_frame
+lazy from ..batch import Computed, StoredFrame, Task, take_frame
 
 
 @dataclass
@@ -37,7 +36,9 @@ class Recovered:
 
     def is_due(self, end: int, closing: bool) -> bool:
         """So restoring costs in proportion to the timelines, and snapshots a constant amount per event."""
-        return end - self.saved >= (max(1000, self.size // 8) if closing else max(EVENTS_PER_FILE, 2 * self.size))
+        return end - self.saved >= (
+            max(1000, self.size // 8) if closing else max(store.EVENTS_PER_FILE, 2 * self.size)
+        )
 
     def snapshot(self, end: int) -> State:
         table, segments = self.table, self.table.snapshot()
@@ -52,9 +53,13 @@ class Recovered:
 def recover(definition: HistoryTable, stream: str, clock: Clock, contents: Contents) -> Recovered:
     layout = contents.layouts.get(history_stream(definition.name, in_dbt=False))
     try:
-        recovered = Recovered(LiveTable.of(definition, layout.inputs if layout else {}), stream, contents.end(stream))
+        recovered = Recovered(
+            LiveTable.of(definition, layout.inputs if layout else {}), stream, contents.end(stream)
+        )
         # Events in format 1 were of features declared in Python alone.
-        partial = list(contents.events(partial_stream(definition.entity))) if stream == events_stream(None) else []
+        partial = (
+            list(contents.events(partial_stream(definition.entity))) if stream == events_stream(None) else []
+        )
         if not _load_snapshot(recovered, contents):
             for events in partial:
                 replay(recovered.table, events, clock)
@@ -71,17 +76,37 @@ def recover(definition: HistoryTable, stream: str, clock: Clock, contents: Conte
     return recovered
 
 
-def replay(table: LiveTable, events: pa.Table, clock: Clock) -> None:
+def replay(table: LiveTable, events: pa.Table, clock: Clock, wants_values: bool = False) -> Computed:
     changes = Changes()
-    take_frame(table, Task(StoredFrame(events, table.definition), clock, changes))
+    computed = take_frame(table, Task(StoredFrame(events, table.definition), clock, changes, None, wants_values))
     changes.confirm(wall_time())
+    return computed
+
+
+def missing_history(table: LiveTable, stream: str, clock: Clock, contents: Contents) -> dict[str, list[pa.Table]]:
+    """The history that the stored events give those of a table's features that have none, in a stream of its own."""
+    definition = table.definition
+    assert isinstance(definition, HistoryTable)
+    layouts = [layout for layout in contents.layouts.values() if layout.entity == definition.entity]
+    features = [f for f in definition.aggregates if not any(f.name in layout.features for layout in layouts)]
+    if not features or table.gaps:
+        return {}
+    outputs = {feature.name: feature.name for feature in features}
+    fresh = LiveTable.of(replace(definition, aggregates=tuple(features), outputs=outputs), table.evaluator.types)
+    partial = contents.events(partial_stream(definition.entity)) if stream == events_stream(None) else ()
+    replayed = (replay(fresh, events, clock, wants_values=True) for events in chain(partial, contents.events(stream)))
+    tables = [computed.history() for computed in replayed if len(computed.taken)]
+    names = (f"{table.evaluator.layout.stream}.{number}" for number in count(2))
+    return {next(name for name in names if name not in contents.layouts): tables} if tables else {}
 
 
 def _load_snapshot(recovered: Recovered, contents: Contents) -> bool:
     """It is only a cache, so one that is damaged or gone is passed over."""
     with suppress(StoreError, FileNotFoundError):
         if snapshot := contents.state(recovered.snapshot_name):
-            types = {row["column"]: ColumnType.parse(row["type"]) for row in snapshot.tables["types"].to_pylist()}
+            types = {
+                row["column"]: ColumnType.parse(row["type"]) for row in snapshot.tables["types"].to_pylist()
+            }
             table = recovered.table = LiveTable.of(recovered.table.definition, types)
             for name, timelines in snapshot.tables.items():
                 if name.startswith("timelines"):
@@ -105,10 +130,16 @@ def _partial_gaps(table: LiveTable, partial: list[pa.Table], contents: Contents)
             unusable.append(events)
         elif lacking:
             until: dict[Key, int] = defaultdict(lambda: NEVER)
-            for row, time in zip(frame.rows(np.arange(len(frame)), definition.keys), events[TIME].to_pylist(), strict=True):
+            for row, time in zip(
+                frame.rows(np.arange(len(frame)), definition.keys), events[TIME].to_pylist(), strict=True
+            ):
                 key = table.evaluator.parser.key(row)
                 until[key] = max(until[key], time)
-            features = [f for f in definition.aggregates if f.needs_frame or not lacking.isdisjoint(f.columns)]
+            features = [
+                f for f in definition.aggregates if f.needs_frame or not lacking.isdisjoint(f.columns)
+            ]
             yield Gap.by_key(features, dict(until))
     if unusable:
-        yield Gap.for_every_key(definition.aggregates, max(events[TIME].to_numpy().max() for events in unusable))
+        yield Gap.for_every_key(
+            definition.aggregates, max(events[TIME].to_numpy().max() for events in unusable)
+        )

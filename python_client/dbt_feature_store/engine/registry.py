@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from ..features import Feature, HistoryTable
 from ..features.tables import MOST_FEATURES
-
 lazy from ..batch.fingerprint import fingerprint
 
 
@@ -27,7 +26,9 @@ class Registry:
                 raise ValueError(f"'{entity.name}' already has a different feature named {feature.name!r}")
             return False
         if known and (other := next(iter(known.values())).entity) != entity:
-            raise ValueError(f"'{entity.name}' is keyed by {list(other.keys)}, and again by {list(entity.keys)}")
+            raise ValueError(
+                f"'{entity.name}' is keyed by {list(other.keys)}, and again by {list(entity.keys)}"
+            )
         if self.timestamp_column in entity.keys:
             raise ValueError(f"'{entity.name}' cannot be keyed by the timestamp column")
         if len(known) >= MOST_FEATURES:

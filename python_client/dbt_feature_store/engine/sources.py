@@ -24,13 +24,17 @@ class Route(NamedTuple):
 class Source:
     """`name` is that of a dbt relation, or None where all features are declared in Python."""
 
-    def __init__(self, name: str | None, tables: Sequence[LiveTable], entities: Mapping[str, EntityTables]) -> None:
+    def __init__(
+        self, name: str | None, tables: Sequence[LiveTable], entities: Mapping[str, EntityTables]
+    ) -> None:
         self.name, self.tables, self.stream = name, tables, events_stream(name)
         self._entities = entities
         self._routes: dict[tuple[Any, ...], Route] = {}
         self._warned: set[str] = set()
 
-    def take(self, row: dict[str, Any], clock: Clock, changes: Changes, entries: list[Entry]) -> dict[str, Answer]:
+    def take(
+        self, row: dict[str, Any], clock: Clock, changes: Changes, entries: list[Entry]
+    ) -> dict[str, Answer]:
         """Inserts the row's event and reads its answers. Unless it is a retry, it gets an entry for the store."""
         entities, spellings = self._routes.get(tuple(row)) or self.route(tuple(row), "row")
         if spellings:
@@ -72,7 +76,9 @@ class Source:
                 by_entity.setdefault(definition.entity, []).append(table)
                 spellings |= found
         if skipped and not by_entity:
-            raise lacking(what, f"key column {' or '.join(map(repr, dict.fromkeys(skipped.values())))}", names)
+            raise lacking(
+                what, f"key column {' or '.join(map(repr, dict.fromkeys(skipped.values())))}", names
+            )
         for entity, key in skipped.items():
             if what != "row" or entity not in self._warned:
                 self._warned.add(entity)

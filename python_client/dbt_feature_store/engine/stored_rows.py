@@ -18,7 +18,9 @@ from ..offline.history import NUMBER
 class StoredRows:
     """An event of format 1 is only partial. A row that has more of it `is_fuller`, and is to take its place."""
 
-    def __init__(self, store: Store | MemoryStore | None, stream: str, frame: Frame, timestamp_column: str) -> None:
+    def __init__(
+        self, store: Store | MemoryStore | None, stream: str, frame: Frame, timestamp_column: str
+    ) -> None:
         self._stream, self._frame, self._timestamp_column = stream, frame, timestamp_column
         self.is_known, self.is_fuller = np.zeros((2, len(frame)), bool)
         self.replaced: dict[str, State | None] = {}  # the states to store beside those rows
@@ -37,14 +39,18 @@ class StoredRows:
         for stream in contents.partial_streams if self._stream == events_stream(None) else ():
             self._find_partial(contents, stream, span, is_whole)
         if self.replaced:
-            self.replaced |= dict.fromkeys(name for name in contents.index.states if name.startswith("snapshots/"))
+            self.replaced |= dict.fromkeys(
+                name for name in contents.index.states if name.startswith("snapshots/")
+            )
 
     def _find_partial(self, contents: Any, stream: str, span: Any, is_whole: Flags) -> None:
         is_found, numbers = is_whole.copy(), []
         for events in contents.events(stream, times=span):
             rows, is_paired = self._equal(~is_found, events)
             is_found[rows] = self.is_known[rows] = True
-            absent = [n for n in events.column_names if not n.startswith(PRIVATE) and n not in self._frame.spellings]
+            absent = [
+                n for n in events.column_names if not n.startswith(PRIVATE) and n not in self._frame.spellings
+            ]
             if len(rows) and len(respelled(absent, self._frame.spellings)) == len(absent):
                 self.is_fuller[rows] = True
                 numbers += events[NUMBER].filter(is_paired).to_pylist()

@@ -180,7 +180,7 @@ class Least(Summary):
     """A heap. Items that have left wait in a second heap until they surface, or until they are many."""
 
     __slots__ = ("_heap", "_left")
-    _heapify, _push, _pop = heapify, heappush, heappop
+    _heapify, _push, _pop = staticmethod(heapify), staticmethod(heappush), staticmethod(heappop)
 
     def __init__(self, item_type: ColumnType, parts: Sequence[Any] | None) -> None:
         self._heap, self._left = list(parts or ()), list[Any]()
@@ -224,7 +224,7 @@ class Least(Summary):
 
 class Greatest(Least):
     __slots__ = ()
-    _heapify, _push, _pop = heapify_max, heappush_max, heappop_max
+    _heapify, _push, _pop = staticmethod(heapify_max), staticmethod(heappush_max), staticmethod(heappop_max)
 
 
 class Bag(Summary):

@@ -6,9 +6,8 @@ from decimal import Decimal
 from math import isclose, isfinite
 from typing import Any
 
-from ..aggregations import AGGREGATIONS, Aggregation, Reads
-from ..definitions import HistoryTable, PlainTable
 from ..expressions import Expression
+from ..features import AGGREGATIONS, HistoryTable, PlainTable, Reads
 from ..values import FLOAT, type_of
 from .rows import evaluate
 
@@ -25,7 +24,7 @@ def with_extremes(table: HistoryTable | PlainTable) -> HistoryTable | PlainTable
     extremes = [
         replace(feature, name=f"__f__{name}_{feature.name}", aggregation=AGGREGATIONS[name])
         for feature in table.aggregates
-        if isinstance(feature.aggregation, Aggregation) and feature.aggregation.reads is Reads.NUMBER
+        if feature.aggregation and feature.aggregation.reads is Reads.NUMBER
         for name in _EXTREMES
     ]
     return replace(table, aggregates=(*table.aggregates, *extremes))
@@ -51,7 +50,7 @@ def _agree(built: Any, replayed: Any, scale: float = 0.0) -> bool:
 
 def _scale(name: str, replayed: Values) -> float:
     sizes = (replayed.get(f"__f__{extreme}_{name}") for extreme in _EXTREMES)
-    return max((abs(size) for size in sizes if size and isfinite(size)), default=0.0)
+    return max((abs(size) for size in sizes if isinstance(size, int | float) and isfinite(size)), default=0.0)
 
 
 def _follows(value: Any, expected: Any, expression: Expression, built: Values, replayed: Values) -> bool:

@@ -3,19 +3,21 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..definitions import Derived, HistoryTable, PlainTable
-from ..engine.builds import Uptake
-from ..engine.clock import Clock
-from ..engine.inbox import Inbox
-from ..engine.roster import respelled
+import numpy as np
+
+from ..batch import StoredFrame
+from ..engine.builds import LoadedBuild
 from ..expressions import Expression
-from ..project import Build, Project, ServedTable
-from ..stores import Store
+from ..features import Derived, HistoryTable, PlainTable, respelled
+from ..offline import Store, events_stream
+from ..offline.history import NUMBER
+from ..online import Clock, wall_time
+from ..project import Build, Project, TableModels
 from ..values import from_micros, key_converter, to_micros
 from .listing import describe, find_feature
 from .replay import Replay
@@ -61,22 +63,25 @@ def explain(
     project = Project(project_dir, **options)
     moment = None if as_of is None else _as_datetime(as_of)
     with project.open() as build:
-        served = _find_table(build, entity, feature)
-        table = served.definition
+        models = _find_table(build, entity, feature)
+        table = models.definition
         parts = _read_key(table, key)
-        built = _built_events(served, parts)
+        built = _built_events(models, parts)
         received = _received_events(
             build, table, parts, Path(offline_path or project.offline_path).expanduser()
         )
-    time = table.timestamp_column
+    time, clock = table.timestamp_column, Clock("wall", None)
     events = sorted(built + received, key=lambda row: row[time])
-    moment = moment or max([_as_datetime(datetime.now(UTC)), *(row[time] for row in events[-1:])])
+    if moment is None:
+        due = (row[time] for row in events if to_micros(row[time]) <= clock.horizon())
+        moment = max([from_micros(wall_time()), *due])
+    moment = from_micros(table.floored(to_micros(moment)))
     events = [row for row in events if row[time] <= moment]
     replay = Replay(table)
     for row in events:
         replay.add(row)
     facts = _Facts(table, events, set(map(id, received)), moment, replay.at(parts, moment))
-    return replace(facts.explain(table.served[feature]), name=feature)
+    return replace(facts.explain(table.outputs[feature]), name=feature)
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,7 @@ class _Facts:
         table = self.table
         definition, window, description = describe(table, name)
         found = Explanation(name, definition, description, self.values[name], self.moment)
-        start = from_micros(to_micros(self.moment) - window) if window else None
+        start = None if window.is_lifetime else from_micros(window.edges(to_micros(self.moment))[0])
         inside = [row for row in self.events if start is None or row[table.timestamp_column] >= start]
         if isinstance(table, PlainTable):
             created = table.created_column
@@ -106,7 +111,7 @@ class _Facts:
             if isinstance(feature, Derived):
                 return replace(found, inputs=list(map(self.explain, feature.expression.columns)))
             counted = inside
-            if isinstance(feature.where, Expression):
+            if feature.where:
                 matches = evaluate(Expression.when(feature.where, None), inside, table.types)
                 counted = [row for row, match in zip(inside, matches, strict=True) if match]
             read = [column for expression in feature.inputs.values() for column in expression.columns]
@@ -124,12 +129,12 @@ def _as_datetime(value: Any) -> datetime:
     return from_micros(to_micros(value))
 
 
-def _find_table(build: Build, entity: str, feature: str) -> ServedTable:
-    tables = [served for served in build.served if served.definition.entity == entity]
+def _find_table(build: Build, entity: str, feature: str) -> TableModels:
+    tables = [models for models in build.models if models.definition.entity == entity]
     if not tables:
-        known = sorted({served.definition.entity for served in build.served})
+        known = sorted({models.definition.entity for models in build.models})
         raise ValueError(f"entity {entity!r} is unknown; use one of {', '.join(known)}")
-    features = {name: served for served in tables for name in served.definition.served}
+    features = {name: models for models in tables for name in models.definition.outputs}
     if feature not in features:
         raise ValueError(f"{entity!r} has no feature {feature!r}; use one of {', '.join(features)}")
     return features[feature]
@@ -147,14 +152,14 @@ def _spelled_as(names: tuple[str, ...], row: Mapping[str, Any]) -> Row:
     return {**row, **{name: row[spelling] for name, spelling in respelled(names, row).items()}}
 
 
-def _built_events(served: ServedTable, key: Key) -> list[Row]:
+def _built_events(models: TableModels, key: Key) -> list[Row]:
     """The key's events in the warehouse, as far as the build had come."""
-    table = served.definition
+    table = models.definition
     counts = ["__f__rows"] if isinstance(table, HistoryTable) else []
-    [latest] = read_rows(served.latest, table, [key], ["__f__newest", *counts])
+    [latest] = read_rows(models.latest, table, [key], ["__f__newest", *counts])
     if not latest:
         return []
-    [events] = read_events(served, [key], latest[0]["__f__newest"])
+    [events] = read_events(models, [key], latest[0]["__f__newest"])
     if latest[0].get("__f__rows", len(events)) != len(events):
         logger.warning("%s has changed since the build, so lookups may differ; run `dbt build`", table.source)
     return events
@@ -164,9 +169,10 @@ def _received_events(build: Build, table: HistoryTable | PlainTable, key: Key, s
     """The key's events that a restarted engine would put on top of the build."""
     if not store.exists():
         return []
-    uptake = Uptake(build, Clock("wall", None).horizon(), is_restart=True)
-    uptake.catch_up(Inbox(Store(store)), build)
-    names = (table.timestamp_column, *table.columns)
-    kept = (one.row for one in uptake.kept[table.source or ""] if table.name not in one.held_by)
-    rows = (typed(table, _spelled_as(names, row)) for row in kept)
+    loaded = LoadedBuild(build, Clock("wall", None))
+    loaded.catch_up(Store(store), build)
+    kept, rows = np.concatenate([[-1], *loaded.kept[table.name]]), list[Row]()
+    for events in Store(store).read(lambda contents: list(contents.events(events_stream(table.source)))):
+        places = np.flatnonzero(np.isin(events[NUMBER], kept))
+        rows += (typed(table, row) for row in StoredFrame(events, table).rows(places))
     return [row for row in rows if tuple(row[name] for name in table.keys) == key]

@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..definitions import HistoryTable, PlainTable
 from ..engine import FeatureEngine
+from ..features import HistoryTable, PlainTable
 from ..project import BuiltTable
 from .rows import Key, Row
 
@@ -16,7 +16,7 @@ class Replay:
     """Gives every feature under its own name, listed or not. Without `state`, it starts empty."""
 
     def __init__(self, table: HistoryTable | PlainTable, state: pa.Table | None = None) -> None:
-        self._table = table = replace(table, served={name: name for name in feature_names(table)})
+        self._table = table = replace(table, outputs={name: name for name in feature_names(table)})
         start = table if state is None else BuiltTable(table, state)
         self._engine = FeatureEngine.from_tables([start], max_future="36500d")
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..definitions import PlainTable, Table
 from ..expressions import Expression
-from ..project import Relation, ServedTable
+from ..features import PlainTable, Table
+from ..online.evaluator import sortable
+from ..project import Relation, TableModels
 from ..project.warehouses import BOUND
-from ..streaming.program import sortable
 from ..values import ColumnType, converter, from_micros, key_converter, plain, to_array, to_list, to_micros
 
 Key = tuple[Any, ...]
@@ -37,10 +37,10 @@ def read_rows(
     return rows
 
 
-def read_events(served: ServedTable, keys: Sequence[Key], until: int) -> list[list[Row]]:
+def read_events(models: TableModels, keys: Sequence[Key], until: int) -> list[list[Row]]:
     """For each key, the events that SQL counts, oldest first."""
-    table = served.definition
-    found = read_rows(served.source, table, keys, table.columns, until)
+    table = models.definition
+    found = read_rows(models.source, table, keys, table.columns, until)
     return [_without_retries(table, [typed(table, row) for row in rows]) for rows in found]
 
 

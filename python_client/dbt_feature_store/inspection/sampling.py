@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow as pa
 
-from ..definitions import HistoryTable
-from ..project import ServedTable
+from ..features import HistoryTable
+from ..project import TableModels
 from ..values import read_key_column, to_list, to_micros
 from .listing import greatest
 from .replay import feature_names
@@ -26,36 +26,36 @@ class Sample:
     latest: list[Row]
 
 
-def read_samples(served: ServedTable, size: int | None, seed: int) -> list[Sample]:
-    table = served.definition
-    keys = _pick_keys(served, size, seed)
+def read_samples(models: TableModels, size: int | None, seed: int) -> list[Sample]:
+    table = models.definition
+    keys = _pick_keys(models, size, seed)
     if not keys:
         return []
-    until = _built_until(served)
+    until = _built_until(models)
     history: list[list[Row]] = [[] for _ in keys]
     if isinstance(table, HistoryTable):
-        history = read_rows(served.table, table, keys, feature_names(table), until)
-    latest = read_rows(served.latest, table, keys, [EVALUATED_AT, *public_columns(served)])
-    return list(map(Sample, keys, read_events(served, keys, until), history, latest, strict=False))
+        history = read_rows(models.table, table, keys, feature_names(table), until)
+    latest = read_rows(models.latest, table, keys, [EVALUATED_AT, *public_columns(models)])
+    return list(map(Sample, keys, read_events(models, keys, until), history, latest, strict=False))
 
 
-def public_columns(served: ServedTable) -> dict[str, str]:
+def public_columns(models: TableModels) -> dict[str, str]:
     """The latest model's columns of features, and the feature behind each."""
-    table = served.definition
+    table = models.definition
     own = {name.lower() for name in (*table.keys, table.timestamp_column)}
-    names = (name for name in table.served if served.latest.spelling(name) and name.lower() not in own)
-    return {name: table.served[name] for name in names}
+    names = (name for name in table.outputs if models.latest.spelling(name) and name.lower() not in own)
+    return {name: table.outputs[name] for name in names}
 
 
-def _pick_keys(served: ServedTable, size: int | None, seed: int) -> list[Key]:
+def _pick_keys(models: TableModels, size: int | None, seed: int) -> list[Key]:
     """From every relation, so that a key which one of them lacks can be picked."""
-    table = served.definition
+    table = models.definition
     selects = [
         f"select {', '.join(f'{relation.column(name)} as k{n}' for n, name in enumerate(table.keys))} "
         f"from {relation.sql} as t"
-        for relation in dict.fromkeys((served.source, served.table, served.latest))
+        for relation in dict.fromkeys((models.source, models.table, models.latest))
     ]
-    found = served.latest.warehouse.query(" union ".join(selects))
+    found = models.latest.warehouse.query(" union ".join(selects))
     columns = {name: read_key_column(found[n], table.types[name])[0] for n, name in enumerate(table.keys)}
     keys = pa.table(columns).drop_null().sort_by([(name, "ascending") for name in table.keys])
     if size is not None and size < len(keys):
@@ -63,13 +63,13 @@ def _pick_keys(served: ServedTable, size: int | None, seed: int) -> list[Key]:
     return list(zip(*(to_list(keys[name], table.types[name]) for name in table.keys), strict=True))
 
 
-def _built_until(served: ServedTable) -> int:
+def _built_until(models: TableModels) -> int:
     """The newest event in the build. The source may have gained later ones since, which is no fault."""
     now = to_micros(datetime.now(UTC))
-    times = [greatest(served, "__f__newest")]
-    if isinstance(served.definition, HistoryTable):
-        history = served.table
-        time = history.micros(served.definition.timestamp_column)
+    times = [greatest(models, "__f__newest")]
+    if isinstance(models.definition, HistoryTable):
+        history = models.table
+        time = history.micros(models.definition.timestamp_column)
         found = history.warehouse.query(f"select max({time}) from {history.sql} as t where {time} <= {now}")
         times.append(found[0][0].as_py())
     return max((time for time in times if time is not None), default=now)

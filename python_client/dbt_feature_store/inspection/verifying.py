@@ -13,8 +13,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..definitions import HistoryTable
-from ..project import Project, ServedTable
+from ..features import HistoryTable
+from ..project import Project, TableModels
 from ..values import from_micros
 from .agreement import Values, disagreements, with_extremes
 from .replay import Replay
@@ -36,24 +36,26 @@ def verify(
     if keys is not None and keys < 1:
         raise ValueError(f"keys={keys!r} would check nothing; give a positive number, or None for all")
     with Project(project_dir, **project).open() as build:
-        tables = zip(build.served, build.tables, strict=True)
-        read = [(served, built.state, read_samples(served, keys, seed)) for served, built in tables]
+        tables = zip(build.models, build.tables, strict=True)
+        read = [(models, built.state, read_samples(models, keys, seed)) for models, built in tables]
     result = Verification()
-    for served, state, samples in read:
-        check = _Check(served, state, result)
+    for models, state, samples in read:
+        check = _Check(models, state, result)
         for sample in samples:
             check.key(sample)
     return result
 
 
 class _Check:
-    def __init__(self, served: ServedTable, state: pa.Table, result: Verification) -> None:
-        self._table = table = served.definition
-        self._history_name, self._latest_name = served.table.node.name, served.latest.node.name
-        self._public = public_columns(served)
+    def __init__(self, models: TableModels, state: pa.Table, result: Verification) -> None:
+        self._table = table = models.definition
+        self._history_name, self._latest_name = models.table.node.name, models.latest.node.name
+        self._public = public_columns(models)
         self._replay = Replay(with_extremes(table))
         self._hydrated = Replay(table, state)
-        windows = {f.window for f in table.aggregates} if isinstance(table, HistoryTable) else {table.ttl}
+        windows = (
+            {f.window.reach for f in table.aggregates} if isinstance(table, HistoryTable) else {table.ttl}
+        )
         self._windows = sorted(window * _TICK for window in windows if window)
         self._result, self._report = result, TableReport(table.name)
         result.tables.append(self._report)

@@ -96,7 +96,9 @@ def _events_file(root: Path, stream: str, tables: Sequence[pa.Table], start: int
 
 def _history_file(root: Path, folder: str, table: pa.Table, start: int) -> File:
     end = start + len(table)
-    return _written(root, f"{folder}/{start:012}-{end:012}.parquet", partial(write_history, table), start, end)
+    return _written(
+        root, f"{folder}/{start:012}-{end:012}.parquet", partial(write_history, table), start, end
+    )
 
 
 def _written(root: Path, path: str, write: Write, start: int, end: int) -> File:

@@ -63,12 +63,16 @@ class Contents:
     @property
     def layouts(self) -> dict[str, Layout]:
         """The newest of each history stream."""
-        return {name: Layout.from_json(text) for name, text in self.index.layouts.items()} | self.pending.layouts
+        return {
+            name: Layout.from_json(text) for name, text in self.index.layouts.items()
+        } | self.pending.layouts
 
     def history(self, stream: str, key: object) -> Iterator[tuple[Layout, pa.Table | list[Path]]]:
         """Each run of rows with one layout, oldest first. `key` is the first part of the key to be read."""
         layout = None
-        for _, files in groupby(self.index.streams.get(stream, ()), lambda file: PurePosixPath(file.path).parent):
+        for _, files in groupby(
+            self.index.streams.get(stream, ()), lambda file: PurePosixPath(file.path).parent
+        ):
             paths = [file.checked(self.root) for file in files]
             layout = Layout.of(pq.read_schema(paths[0]))
             yield layout, paths
@@ -118,5 +122,7 @@ def stated_format(root: Path) -> int | None:
     except ValueError, KeyError, TypeError:
         raise damaged(root / FORMAT_FILE, "restore it, or choose another offline_path") from None
     if version not in (1, FORMAT):
-        raise StoreError(f"{root / FORMAT_FILE} says format {version}, not {FORMAT}; upgrade dbt-feature-store")
+        raise StoreError(
+            f"{root / FORMAT_FILE} says format {version}, not {FORMAT}; upgrade dbt-feature-store"
+        )
     return int(version)

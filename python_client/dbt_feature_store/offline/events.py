@@ -32,12 +32,16 @@ def columns_of(parts: Sequence[Mapping[str, list[Any]]]) -> dict[str, pa.Array]:
             column = columns.setdefault(given if name in part else name, [])
             column += [None] * (length - len(column)) + values
         length += len(part[TIME])
-    return {name: encode_as_given(values + [None] * (length - len(values))) for name, values in columns.items()}
+    return {
+        name: encode_as_given(values + [None] * (length - len(values))) for name, values in columns.items()
+    }
 
 
 def table_of(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
     alike = ((names, list(group)) for names, group in groupby(rows, tuple))
-    return pa.table(columns_of([{name: [row[name] for row in own] for name in names} for names, own in alike]))
+    return pa.table(
+        columns_of([{name: [row[name] for row in own] for name in names} for names, own in alike])
+    )
 
 
 def numbered(table: pa.Table, start: int) -> pa.Table:
@@ -45,7 +49,10 @@ def numbered(table: pa.Table, start: int) -> pa.Table:
 
 
 def selected(
-    tables: Iterable[pa.Table], start: int, times: tuple[int, int] | None, without: pa.ChunkedArray | None = None
+    tables: Iterable[pa.Table],
+    start: int,
+    times: tuple[int, int] | None,
+    without: pa.ChunkedArray | None = None,
 ) -> Iterator[pa.Table]:
     is_wanted = pc.field(NUMBER) >= start
     if times:

@@ -7,13 +7,12 @@ from functools import lru_cache
 from hashlib import file_digest
 from pathlib import Path
 from typing import IO
+lazy import fcntl
 
 import pyarrow as pa
 from xxhash import xxh3_64
 
 from ..errors import StoreError
-
-lazy import fcntl
 
 UNFINISHED = ".unfinished"
 _WORTH_REMEMBERING = 1 << 20  # bytes
@@ -57,7 +56,7 @@ def checksum(path: Path) -> str:
 @lru_cache(1 << 14)
 def _checksum(path: Path, version: object) -> str:
     with path.open("rb") as file:
-        return file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return file_digest(file, xxh3_64).hexdigest()
 
 
 def write_tables(tables: Iterable[pa.Table], file: IO[bytes]) -> None:

@@ -6,7 +6,7 @@ files stay where they are.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,11 @@ class _Events:
     def add(self, stream: str, layout: Layout, record: Record) -> None:
         is_first, _, time, *values = record
         row = dict(zip(layout.inputs, values, strict=False))
-        row = row.pop(_WHOLE_ROW, {PARTIAL: True}) | row | {layout.timestamp_column: from_micros(time), TIME: time}
+        row = (
+            row.pop(_WHOLE_ROW, {PARTIAL: True})
+            | row
+            | {layout.timestamp_column: from_micros(time), TIME: time}
+        )
         key = tuple(row[name] for name in layout.keys)
         if is_first or (stream, key) not in self._unmatched:
             self._unmatched[stream, key] = defaultdict(list)
@@ -99,11 +103,15 @@ class _Events:
 
 def _receive(root: Path, stream: str, records: list[Record], pending: Pending) -> None:
     """A dbt source's rows were whole. The `kept` file repeats those of its range that the last build lacked."""
-    name, rows, kept_numbers = f"events/{stream.removeprefix('received/')}.dbt", [], []
+    name, rows, kept_numbers = f"events/{stream.removeprefix('received/')}.dbt", [], list[int]()
     kept_files = sorted((root / stream).glob("_state/kept/*.arrows"))[-1:]
-    kept = [unpack(one) for path in kept_files for one in _opened(path, read_tables)[0][_WHOLE_ROW].to_pylist()]
+    kept = [
+        unpack(one) for path in kept_files for one in _opened(path, read_tables)[0][_WHOLE_ROW].to_pylist()
+    ]
     # When a row came was not stored, but it was no later than the last write.
-    written = max(path.stat().st_mtime_ns for path in (root / LOG_FILE, *root.glob("received/**")) if path.exists())
+    written = max(
+        path.stat().st_mtime_ns for path in (root / LOG_FILE, *root.glob("received/**")) if path.exists()
+    )
     for number, (_, _, time, packed) in enumerate(records):
         row, build, known_to = unpack(packed)
         if len(kept_numbers) < len(kept) and pack(kept[len(kept_numbers)][0]) == pack(row):
@@ -157,7 +165,9 @@ def _read_log(path: Path) -> dict[str, tuple[Layout, int, list[Record]]]:
                 and known[1] + len(known[2]) == frame["next"]
                 and (*known[0].inputs, *known[0].features) == (*layout.inputs, *layout.features)
             )
-            streams[frame["stream"]] = (layout, *known[1:]) if known and goes_on else (layout, frame["next"], [])
+            streams[frame["stream"]] = (
+                (layout, *known[1:]) if known and goes_on else (layout, frame["next"], [])
+            )
         else:
             for stream, record in frame:
                 streams[stream][2].append(record)
@@ -168,7 +178,7 @@ def _layout(path: Path) -> Layout:
     return _opened(path, lambda path: Layout.of(pq.read_schema(path)))
 
 
-def _opened(path: Path, reader: Any) -> Any:
+def _opened[T](path: Path, reader: Callable[[Path], T]) -> T:
     try:
         return reader(path)
     except FileNotFoundError:

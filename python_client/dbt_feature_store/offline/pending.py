@@ -43,8 +43,8 @@ class Shape(NamedTuple):
 
     @staticmethod
     def from_description(fields: dict[str, Any]) -> Shape:
-        layouts = tuple(map(Layout.from_json, fields["layouts"]))
-        return Shape(**fields | {"columns": tuple(fields["columns"]), "layouts": layouts})
+        shape = Shape(**fields)
+        return shape._replace(layouts=tuple(map(Layout.from_json, fields["layouts"])))
 
 
 class Pending:
@@ -60,7 +60,7 @@ class Pending:
         self, stream: str, build: int | None, received: int, entries: Sequence[Entry]
     ) -> tuple[list[Shape], list[Record]]:
         """The entries as records, and the shapes that they need and that have not been added."""
-        shapes, records = [], list[Record]()
+        shapes, records = list[Shape](), list[Record]()
         for row, timestamp_column, time, answers in entries:
             shape = (stream, build, tuple(row), timestamp_column, tuple(answers))
             if not (known := self._numbers.get(shape)):
@@ -108,7 +108,9 @@ class Pending:
         parts, places = [], []
         for number, shape in enumerate(self.shapes):
             if shape.stream == stream and self._fields[number]:
-                _, place, times, received, *values = self._columns(number, 0, _FIRST_VALUE + len(shape.columns))
+                _, place, times, received, *values = self._columns(
+                    number, 0, _FIRST_VALUE + len(shape.columns)
+                )
                 named = zip(map(str, shape.columns), values, strict=True)
                 part = {name: column for name, column in named if not name.startswith(PRIVATE)}
                 part[shape.timestamp_column] = _stamps(part[shape.timestamp_column], times)
@@ -126,8 +128,15 @@ class Pending:
                 columns = [list(compress(column, is_own)) for column in columns]
             # Types only widen while the columns stay the same, so the newest layout holds the earlier values.
             group = alike.setdefault((layout.entity, layout.keys, *layout.features), [layout, None])
-            group[:] = layout, [a + b for a, b in zip(group[1], columns, strict=True)] if group[1] else columns
-        logged = [layout.table(columns, before).take(np.argsort(places)) for layout, (places, *columns) in alike.values() if places]
+            group[:] = (
+                layout,
+                [a + b for a, b in zip(group[1], columns, strict=True)] if group[1] else columns,
+            )
+        logged = [
+            layout.table(columns, before).take(np.argsort(places))
+            for layout, (places, *columns) in alike.values()
+            if places
+        ]
         return self.tables.get(stream, []) + logged
 
     def _answers(self, stream: str) -> Iterator[tuple[Layout, list[list[Any]]]]:

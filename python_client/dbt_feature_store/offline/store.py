@@ -45,7 +45,9 @@ class Store:
         missing = None
         for _ in range(_ATTEMPTS):
             try:
-                contents = Contents(self.root, self._index, self._pending) if self.is_writer else load(self.root)
+                contents = (
+                    Contents(self.root, self._index, self._pending) if self.is_writer else load(self.root)
+                )
                 return reader(contents)
             except FileNotFoundError as error:
                 if str(error) == missing:
@@ -74,7 +76,9 @@ class Store:
                 self._index.write(self.root)
             self._write_pending()
             if version != FORMAT:
-                publish(self.root / FORMAT_FILE, lambda file: file.write(json.dumps({"format": FORMAT}).encode()))
+                publish(
+                    self.root / FORMAT_FILE, lambda file: file.write(json.dumps({"format": FORMAT}).encode())
+                )
                 (self.root / LOG_FILE).unlink(missing_ok=True)
             self._undeleted = delete_unlisted(self.root, self._index)
             self.is_writer = True
@@ -171,7 +175,9 @@ class Store:
         if self._identity[0] != os.getpid():
             raise StoreError(f"the process that this one was forked from is writing to {self.root}")
         if not self.is_in_place:  # a store made anew there is another engine's
-            raise StoreError(f"{self.root} was deleted or moved while this engine wrote to it; make a new one")
+            raise StoreError(
+                f"{self.root} was deleted or moved while this engine wrote to it; make a new one"
+            )
 
     def _current_identity(self) -> tuple[int, int | None]:
         lock = self.root / _LOCK_FILE

@@ -15,7 +15,17 @@ if TYPE_CHECKING:
 class Arrival:
     """An event at its key's timeline. A null key has no timeline."""
 
-    __slots__ = ("_first_attempt", "_newest", "digest", "event", "is_new", "key", "moment", "table", "timeline")
+    __slots__ = (
+        "_first_attempt",
+        "_newest",
+        "digest",
+        "event",
+        "is_new",
+        "key",
+        "moment",
+        "table",
+        "timeline",
+    )
 
     def __init__(self, table: LiveTable, key: Key, event: Event, timeline: Timeline | None) -> None:
         self.table, self.key, self.event, self.timeline = table, key, event, timeline
@@ -54,7 +64,7 @@ class Arrival:
         assert self.timeline
         self.timeline.remove(self.event)
         self.timeline.newest = self._newest
-        self.table.ids.newest.discard(self.digest)  # type: ignore[arg-type]
+        self.table.ids.newest.discard(self.digest)
         if not self.timeline.events:
             self.table.timelines.pop(self.key, None)
 

@@ -79,7 +79,9 @@ class Evaluator(ABC):
                 try:
                     evaluator = evaluator.with_types({wider.column: wider.type})
                 except ValueError as error:
-                    raise ValueError(f"column {wider.column!r} holds {row[wider.column]!r}: {error}") from None
+                    raise ValueError(
+                        f"column {wider.column!r} holds {row[wider.column]!r}: {error}"
+                    ) from None
 
     @cached_property
     def layout(self) -> Layout:

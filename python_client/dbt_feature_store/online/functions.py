@@ -38,7 +38,9 @@ class Functions:
     def at(self, timeline: Timeline, moment: int) -> Answer:
         spans = [timeline.span(feature.window, moment) for feature in self._features]
         start, end = min(start for start, _ in spans), max(end for _, end in spans)
-        return self.over(Timeline(timeline.times[start:end], timeline.events[start:end], None, moment))(end, moment)
+        return self.over(Timeline(timeline.times[start:end], timeline.events[start:end], None, moment))(
+            end, moment
+        )
 
     def over(self, timeline: Timeline) -> Callable[[int, int], Answer]:
         """A function of how many of the events have arrived, and of the moment."""
@@ -79,7 +81,9 @@ class Functions:
             error.add_note(f"while computing {place}")
             raise
 
-    def _matches(self, feature: Aggregate, window: pd.DataFrame, events: Sequence[Event]) -> list[bool] | None:
+    def _matches(
+        self, feature: Aggregate, window: pd.DataFrame, events: Sequence[Event]
+    ) -> list[bool] | None:
         if feature.match_id:
             field = self._evaluator.items.places[feature.match_id]
             return [event[field] is not None for event in events]

@@ -30,7 +30,9 @@ class HistoryEvaluator(Evaluator):
         super().__init__(table, types)
         self.inputs: dict[str, Bound] = {}
         self.needs_pandas = table.needs_frame
-        readers = {id: reader for feature in table.aggregates for id, reader in self._readers(feature).items()}
+        readers = {
+            id: reader for feature in table.aggregates for id, reader in self._readers(feature).items()
+        }
         self.use_inputs(readers.values())
         self.input_types = {id: unlimited(bound.type) for id, bound in self.inputs.items()}
         self.input_types |= {WHOLE_ROW: OTHER} if table.needs_frame else {}
@@ -67,7 +69,9 @@ class HistoryEvaluator(Evaluator):
                 raise
             self.needs_pandas = True
             is_match = row_filter(feature.where_function, {c: self.types[c] for c in feature.where.columns})
-            stand_in = replace(feature, where=replace(Expression.column("__f__match"), text=feature.where.text))
+            stand_in = replace(
+                feature, where=replace(Expression.column("__f__match"), text=feature.where.text)
+            )
             types = self.types | {"__f__match": BOOLEAN}
             bound = {id: self.bind(expression, types) for id, expression in stand_in.inputs.items()}
             readers = {id: partial(_if_matching, is_match, each.of_row) for id, each in bound.items()}
@@ -152,10 +156,14 @@ class HistoryEvaluator(Evaluator):
             try:
                 if not failed.isdisjoint(read):
                     raise ValueError
-                value = bound.of_row({n: float(answer[n]) if type(answer[n]) is int else answer[n] for n in read})
+                value = bound.of_row(
+                    {n: float(answer[n]) if type(answer[n]) is int else answer[n] for n in read}
+                )
             except ValueError:
                 failed.add(derived.name)
-            answer[derived.name] = float(value) if value is not None and bound.type.kind is Kind.DECIMAL else value
+            answer[derived.name] = (
+                float(value) if value is not None and bound.type.kind is Kind.DECIMAL else value
+            )
 
     def trim(self, timeline: Timeline, before: int) -> None:
         older, effort = timeline.older, 0

@@ -63,7 +63,9 @@ class SeenIds:
 
     def contains(self, digests: Digests) -> NDArray[np.bool_]:
         known = self.all()
-        return known.take(known.searchsorted(digests), mode="clip") == digests if len(known) else digests != digests
+        if not len(known):
+            return np.zeros(len(digests), bool)
+        return known.take(known.searchsorted(digests), mode="clip") == digests  # type: ignore[no-any-return]
 
     def update(self, digests: Digests) -> None:
         added = np.unique(np.append(digests, np.fromiter(self.newest, np.uint64)))

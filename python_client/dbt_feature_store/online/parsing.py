@@ -59,7 +59,7 @@ class Parser:
                 columns[name] = convert(row[name])
         except ValueError as error:
             raise ValueError(f"column {name!r}: {error}") from None
-        fields = [time - time % self._table.tick, columns[self._event_id] if self._event_id else None]
+        fields: list[Any] = [time - time % self._table.tick, columns[self._event_id] if self._event_id else None]
         key = self._key(columns)
         if key is None or (self._is_composite and None in key):
             return None, fields, columns
@@ -87,7 +87,9 @@ class Parser:
 
 def _converter(table: Table, name: str, known: ColumnType) -> Callable[[Any], object]:
     is_identifier, is_number = name in table.identifiers, name in table.numbers
-    cast = key_converter(known) if is_identifier else storable if known.kind is Kind.OTHER else converter(known)
+    cast = (
+        key_converter(known) if is_identifier else storable if known.kind is Kind.OTHER else converter(known)
+    )
     learns = not table.in_dbt and (known == UNKNOWN or not is_identifier)
 
     def convert(raw: object) -> object:

@@ -25,7 +25,9 @@ class PlainEvaluator(Evaluator):
             (table.inputs[id].text, partial(_micros, each.of_row) if id in _TIMES else each.of_row)
             for id, each in bound.items()
         )
-        self.input_types = {id: INTEGER if id in _TIMES else unlimited(each.type) for id, each in bound.items()}
+        self.input_types = {
+            id: INTEGER if id in _TIMES else unlimited(each.type) for id, each in bound.items()
+        }
         places = {id: place for place, id in enumerate(bound, FIRST_INPUT)}
         self._created, self._valid_to = map(places.get, _TIMES)
         values = range(FIRST_INPUT, FIRST_INPUT + len(table.values))
@@ -40,7 +42,7 @@ class PlainEvaluator(Evaluator):
 
     def moment_of(self, event: Event) -> int:
         created = self._creation(event)
-        return created if event[0] < created <= time_ns() // 1000 else event[0]  # type: ignore[no-any-return]
+        return created if event[0] < created <= time_ns() // 1000 else event[0]
 
     def read(self, timeline: Timeline | None, moment: int, is_lookup: bool = False) -> Answer:
         row, ttl = timeline and self._newest_visible(timeline, moment), self.table.ttl

@@ -50,7 +50,7 @@ class Segment:
         names, own = evaluator.table.keys, list(timelines.values())
         keys = zip(*timelines, strict=True) if len(names) > 1 else [list(timelines)]
         columns = {name: encode(key, evaluator.types[name]) for name, key in zip(names, keys, strict=True)}
-        numbers = {
+        numbers: dict[str, list[Any]] = {
             NEWEST: [each.newest for each in own],
             ROWS: [len(each.times) + (each.older.rows if each.older else 0) for each in own],
             OLDEST: [min(each.older.oldest, each.times[0]) if each.older else each.times[0] for each in own],
@@ -65,7 +65,7 @@ class Segment:
         stored = [each.older and evaluator.parts_to_store(each.older) for each in own]
         for summary, part_columns in enumerate(evaluator.part_columns):
             for place, (name, kind) in enumerate(part_columns):
-                parts = [older[summary][place] if older and older[summary] else None for older in stored]
+                parts = [part[place] if older and (part := older[summary]) else None for older in stored]
                 columns[name] = _lists(parts, kind) if evaluator.has_lists(summary) else encode(parts, kind)
         return Segment(pa.table(columns))
 
@@ -76,7 +76,9 @@ class Segment:
         older, columns = None, [cell(*column) or repeat(None) for column in event_columns(evaluator)]
         if (until := cell(OLDER_UNTIL)) is not None:
             summaries = [[cell(*column) for column in columns] for columns in evaluator.part_columns]
-            parts = evaluator.parts_from_store([own if own[0] not in (None, []) else None for own in summaries])
+            parts = evaluator.parts_from_store(
+                [own if own[0] not in (None, []) else None for own in summaries]
+            )
             older = Older(cell(ROWS) - len(columns[0]), cell(OLDEST), until, parts)  # type: ignore[arg-type]
         return Timeline(columns[0], evaluator.events(columns), older, cell(NEWEST))  # type: ignore[arg-type]
 
@@ -121,12 +123,16 @@ def merged(segments: Iterable[Segment]) -> list[Segment]:
     alike: dict[object, list[Segment]] = {}
     for segment in segments:
         alike.setdefault(tuple(segment.table.schema), []).append(segment)
-    return [Segment(pa.concat_tables([s.table for s in own])) if own[1:] else own[0] for own in alike.values()]
+    return [
+        Segment(pa.concat_tables([s.table for s in own])) if own[1:] else own[0] for own in alike.values()
+    ]
 
 
 def _lists(values: Sequence[Collection[object] | None], column_type: ColumnType) -> pa.Array:
     lists = [own or () for own in values]
-    return pa.LargeListArray.from_arrays(_offsets(map(len, lists)), encode([*own for own in lists], column_type))
+    return pa.LargeListArray.from_arrays(
+        _offsets(map(len, lists)), encode([*own for own in lists], column_type)
+    )
 
 
 def _offsets(lengths: Iterable[int]) -> pa.Array:

@@ -1,8 +1,8 @@
 """Reads a dbt project: definitions from its manifest, and state from its latest models."""
 
 from .build import Build, BuiltTable
+from .models import TableModels
 from .project import Project
 from .relations import Relation
-from .served import ServedTable
 
-__all__ = ["Build", "BuiltTable", "Project", "Relation", "ServedTable"]
+__all__ = ["Build", "BuiltTable", "Project", "Relation", "TableModels"]

@@ -10,6 +10,7 @@ from .manifest import Manifest, Meta, Node
 from .relations import Relation
 
 _HASH_PREFIX = "__f__definition_"
+_CONTRACT = "2_"  # its version
 
 
 class NotServable(Exception):
@@ -43,6 +44,11 @@ def find_call(latest: Relation, manifest: Manifest) -> Call:
         raise NotServable("it has no private columns; select * from latest_timestamp")
     if len(hashes) > 1:
         raise NotServable("it joins several latest_timestamp calls; give each a model of its own")
+    if not hashes[0].startswith(_CONTRACT):
+        raise ProjectError(
+            f"{model.name} was built by another release of the feature_store package; "
+            "give dbt and the client the same one, and run `dbt deps && dbt build`"
+        )
     for argument in model.latest_calls:
         if _hash(None, None, argument) == hashes[0]:
             raise NotServable("it reads a CTE; give latest_timestamp a ref or a source")
@@ -69,7 +75,7 @@ def _hash(table: Node | None, parent: Node | None, argument: Meta) -> str:
             _without(f, "description") if isinstance(f, dict) else f for f in meta["features"]
         ]
     text = json.dumps([table and table.id, parent and parent.id, meta, argument], sort_keys=True)
-    return md5(text.encode(), usedforsecurity=False).hexdigest()[:12]
+    return _CONTRACT + md5(text.encode(), usedforsecurity=False).hexdigest()[:12]
 
 
 def _without(meta: Meta, key: str) -> Meta:

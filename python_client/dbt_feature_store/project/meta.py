@@ -4,9 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..aggregations import AGGREGATIONS
-from ..definitions import Aggregate, Derived, HistoryTable, PlainTable, parse_duration
 from ..expressions import Expression, identifier, resolve_name
+from ..features import (
+    AGGREGATIONS,
+    Aggregate,
+    Derived,
+    HistoryTable,
+    PlainTable,
+    parse_duration,
+    parse_window,
+)
 from .latest import Call, NotServable
 from .manifest import Meta
 from .relations import Relation
@@ -60,13 +67,13 @@ class _Reader:
         for feature in (feature for feature in features if "expression" in feature):
             name = self._name(feature["name"])
             with _naming(f"{self._table}.{name}"):
-                expression = Expression.parse(str(feature["expression"]), self._dialect).resolve(names)
+                expression = self._parse(feature["expression"]).resolve(names)
             derived.append(Derived(name, expression, feature["description"]))
             names.append(name)
         listed = _listed(call.argument.get("columns") or [feature["name"] for feature in features])
         with _naming(self._table):
-            served = self._served(call, listed, names)
-        return HistoryTable(**shared, served=served, aggregates=tuple(aggregates), derived=tuple(derived))
+            outputs = self._outputs(call, listed, names)
+        return HistoryTable(**shared, outputs=outputs, aggregates=tuple(aggregates), derived=tuple(derived))
 
     def plain(self, call: Call, shared: dict[str, Any]) -> PlainTable:
         settings = call.settings
@@ -76,7 +83,7 @@ class _Reader:
             values = tuple(map(self.column, listed))
             return PlainTable(
                 **shared,
-                served=self._served(call, listed, list(values)),
+                outputs=self._outputs(call, listed, list(values)),
                 values=values,
                 ttl=parse_duration(settings["ttl"], "ttl") if settings.get("ttl") else None,
                 created_column=self.optional_column(settings.get("created_column")),
@@ -93,16 +100,19 @@ class _Reader:
                 AGGREGATIONS[feature["aggregation"]],
                 self._expression(feature.get("column")),
                 self._expression(feature.get("where")),
-                parse_duration(feature["window"]) if feature.get("window") else None,
+                parse_window(feature.get("window")),
                 feature["description"],
             )
 
     def _expression(self, text: object) -> Expression | None:
         if text is None:
             return None
-        return Expression.parse(str(text), self._dialect).resolve(self._source.types)
+        return self._parse(text).resolve(self._source.types)
 
-    def _served(self, call: Call, listed: list[str], available: list[str]) -> dict[str, str]:
+    def _parse(self, text: object) -> Expression:
+        return Expression.parse(str(text), self._dialect, self._source.warehouse.settings)
+
+    def _outputs(self, call: Call, listed: list[str], available: list[str]) -> dict[str, str]:
         prefix = call.argument.get("prefix") or ""
         return {prefix + self._name(text): resolve_name(text, available, self._dialect) for text in listed}
 

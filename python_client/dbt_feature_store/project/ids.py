@@ -1,4 +1,4 @@
-"""Tells which received events a build holds.
+"""Tells by their ids which received events a build holds.
 
 The feature table may have moved on since its latest model was built, so a row there proves nothing alone.
 """
@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..definitions import HistoryTable, PlainTable
 from ..errors import ProjectError
+from ..features import DAY, HistoryTable, PlainTable
 from ..values import read_key_column, to_array
-from .served import ServedTable
+from .models import TableModels
 from .warehouses import BOUND
 
 Event = tuple[tuple[Any, ...], Any]
@@ -21,33 +21,33 @@ Event = tuple[tuple[Any, ...], Any]
 _LOWEST = -(2**63)
 
 
-def find_held(served: ServedTable, state: pa.Table, events: list[Event]) -> set[Event]:
-    table = served.definition
+def ids_among(models: TableModels, state: pa.Table, events: list[Event]) -> set[Event]:
+    table = models.definition
     if not (table.event_id_column and events and state.num_rows):
         return set()
-    asked = _with_state_rows(served, state, events)
+    asked = _with_state_rows(models, state, events)
     rows = pc.unique(asked["row"])
-    kept = _kept_rows(served, state, rows)
+    kept = _kept_rows(models, state, rows)
     rest = asked.join(kept.select(["row", "id"]), ["row", "id"], join_type="left anti")
     if isinstance(table, PlainTable):
-        rest = rest.join(_ids(served, state["__f__known_ids"], rows), ["row", "id"], join_type="left anti")
-    held = np.zeros(len(events), bool)
-    held[asked["n"].to_numpy()] = True
-    held[rest["n"].to_numpy()] = False
+        rest = rest.join(_ids(models, state["__f__known_ids"], rows), ["row", "id"], join_type="left anti")
+    is_found = np.zeros(len(events), bool)
+    is_found[asked["n"].to_numpy()] = True
+    is_found[rest["n"].to_numpy()] = False
     if rest.num_rows:
         pairs = [(*events[n][0], events[n][1]) for n in rest["n"].to_pylist()]
-        bound = served.table.bindable(table.identifiers, pairs)
+        bound = models.table.bindable(table.identifiers, pairs)
         bound = bound.append_column("n", rest["n"]).append_column("state_row", rest["row"])
         if isinstance(table, HistoryTable):
-            held[_folded_in(served, table, state, bound).to_numpy()] = True
+            is_found[_folded_in(models, table, state, bound).to_numpy()] = True
         else:
-            held[_outranked(served, table, kept, rest, bound).to_numpy()] = True
-    return {events[n] for n in np.flatnonzero(held).tolist()}
+            is_found[_outranked(models, table, kept, rest, bound).to_numpy()] = True
+    return {events[n] for n in np.flatnonzero(is_found).tolist()}
 
 
-def _with_state_rows(served: ServedTable, state: pa.Table, events: list[Event]) -> pa.Table:
+def _with_state_rows(models: TableModels, state: pa.Table, events: list[Event]) -> pa.Table:
     """The events whose key the state has: `n`, their place in the list; `id`; and `row`, the key's."""
-    table = served.definition
+    table = models.definition
     assert table.event_id_column
     asked = {
         "n": np.arange(len(events)),
@@ -68,40 +68,40 @@ def _joinable(array: pa.Array) -> pa.Array:
     return array.cast(pa.string()) if pa.types.is_large_string(array.type) else array
 
 
-def _ids(served: ServedTable, arrays: pa.ChunkedArray, rows: pa.Array) -> pa.Table:
+def _ids(models: TableModels, arrays: pa.ChunkedArray, rows: pa.Array) -> pa.Table:
     """Each `id` in these rows of a column of the state, with its `row`."""
-    table = served.definition
+    table = models.definition
     assert table.event_id_column
     ids = arrays.take(rows).combine_chunks()
     flat = read_key_column(ids.flatten(), table.types[table.event_id_column])[0]
     return pa.table({"row": rows.take(pc.list_parent_indices(ids)), "id": _joinable(flat)})
 
 
-def _kept_rows(served: ServedTable, state: pa.Table, rows: pa.Array) -> pa.Table:
+def _kept_rows(models: TableModels, state: pa.Table, rows: pa.Array) -> pa.Table:
     """The arrays of these rows of the state, flattened."""
-    table, ids = served.definition, _ids(served, state["__f__ids"], rows)
+    table, ids = models.definition, _ids(models, state["__f__ids"], rows)
     kept = {name: ids[name] for name in ids.column_names}
     if isinstance(table, PlainTable):
         kept["newest"] = state["__f__newest"].take(ids["row"])
         kept["time"] = pc.list_flatten(state["__f__times"].take(rows))
         kept["created"] = pc.list_flatten(
-            state["__f__created" if table.created_column else "__f__times"].take(rows)
+            state["__f__in_created" if table.created_column else "__f__times"].take(rows)
         )
     return pa.table(kept)
 
 
-def _folded_in(served: ServedTable, table: HistoryTable, state: pa.Table, bound: pa.Table) -> pa.ChunkedArray:
+def _folded_in(models: TableModels, table: HistoryTable, state: pa.Table, bound: pa.Table) -> pa.ChunkedArray:
     """The events that are older than the arrays reach, and so live on only in lifetime states."""
-    history, query = served.table, served.table.warehouse.query
+    history, query = models.table, models.table.warehouse.query
     rows = bound["state_row"]
     older = pc.subtract(state["__f__rows"].cast(pa.int64()), pc.list_value_length(state["__f__ids"]))
-    cutoffs = pc.subtract(state["__f__newest"].take(rows), table.id_memory)
+    cutoffs = state["__f__older_until"].take(rows)
     bound = bound.append_column("cutoff", cutoffs).append_column("older", older.take(rows))
     # A key with no older events holds none, whatever the history table has gained.
     bound = bound.filter(pc.field("older") > 0)
     if not bound.num_rows:
         return bound["n"]
-    is_older = f"{history.micros(table.timestamp_column)} < b.cutoff"
+    is_older = f"{history.micros(table.timestamp_column)} <= b.cutoff"
     parts = [f"c{part}" for part in range(len(table.keys))]
     keys = bound.group_by([*parts, "state_row", "cutoff", "older"]).aggregate([])
     unchanged = query(
@@ -111,7 +111,7 @@ def _folded_in(served: ServedTable, table: HistoryTable, state: pa.Table, bound:
         keys,
     )
     if unchanged.num_rows < keys.num_rows:
-        latest = served.latest.node.name
+        latest = models.latest.node.name
         raise ProjectError(
             f"{history.node.name} has changed since {latest} was built; run `dbt build --select +{latest}`"
         )
@@ -120,10 +120,10 @@ def _folded_in(served: ServedTable, table: HistoryTable, state: pa.Table, bound:
 
 
 def _outranked(
-    served: ServedTable, table: PlainTable, kept: pa.Table, rest: pa.Table, bound: pa.Table
+    models: TableModels, table: PlainTable, kept: pa.Table, rest: pa.Table, bound: pa.Table
 ) -> pa.ChunkedArray:
     """The events that a build leaves no trace of: too old for its ids, and always hidden by a kept row."""
-    plain = served.table
+    plain = models.table
     time = plain.micros(table.timestamp_column)
     created = plain.micros(table.created_column or table.timestamp_column)
     found = plain.warehouse.query(
@@ -140,5 +140,5 @@ def _outranked(
         lambda tie, rank: (rank[0] > rank[1]) | ((rank[0] == rank[1]) & tie), ranks, pc.scalar(False)
     )
     is_no_later = (made <= own_made) | (made <= field("newest"))
-    is_forgotten = field("own_time") < field("newest") - table.id_memory
+    is_forgotten = field("own_time") < field("newest") - max(table.widest, DAY)
     return pairs.filter(is_above & is_no_later & is_forgotten)["n"]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 
-from ..definitions import HistoryTable, PlainTable
 from ..errors import ProjectError
+from ..features import HistoryTable, PlainTable
 from .latest import Call, NotServable, find_call
 from .manifest import Manifest, Node
 from .meta import define
@@ -19,7 +19,7 @@ logger = logging.getLogger("dbt_feature_store")
 
 
 @dataclass(frozen=True)
-class ServedTable:
+class TableModels:
     """A definition, and its relations. For a plain table, `table` and `source` are the same."""
 
     definition: HistoryTable | PlainTable
@@ -28,7 +28,7 @@ class ServedTable:
     source: Relation
 
 
-def find_served(manifest: Manifest, warehouse: Warehouse) -> list[ServedTable]:
+def find_models(manifest: Manifest, warehouse: Warehouse) -> list[TableModels]:
     relation = cache(lambda node: Relation(node, manifest, warehouse))
     skipped: dict[Node, str] = {}
     calls = []
@@ -37,7 +37,7 @@ def find_served(manifest: Manifest, warehouse: Warehouse) -> list[ServedTable]:
             if model.is_ephemeral:
                 raise NotServable("it is ephemeral; materialize it as a table")
             call = find_call(relation(model), manifest)
-            _check_columns(_serve(call, relation, call.table.name, call.source.name))
+            _check_columns(_models(call, relation, call.table.name, call.source.name))
             calls.append(call)
         except NotServable as reason:
             skipped[model] = f"{model.name} is not served: {reason}"
@@ -50,28 +50,34 @@ def find_served(manifest: Manifest, warehouse: Warehouse) -> list[ServedTable]:
         parents = manifest.parents(model)
         if not set(parents) & set(names) or any(parent.meta and parent not in names for parent in parents):
             logger.warning(message)
-    tables = _merge([_serve(call, relation, names[call.table], sources[call.source]) for call in calls])
+    tables = _merge([_models(call, relation, names[call.table], sources[call.source]) for call in calls])
     _check_entities(tables)
     return tables
 
 
-def _serve(call: Call, relation: Callable[[Node], Relation], name: str, source_name: str) -> ServedTable:
+def _models(call: Call, relation: Callable[[Node], Relation], name: str, source_name: str) -> TableModels:
     source = relation(call.source)
-    return ServedTable(define(call, source, name, source_name), call.latest, relation(call.table), source)
+    return TableModels(define(call, source, name, source_name), call.latest, relation(call.table), source)
 
 
-def _check_columns(served: ServedTable) -> None:
-    table = served.definition
-    needed = ["newest", *(["ids"] if table.event_id_column else [])]
+def list_name(input_id: str) -> str:
+    """What a latest model calls the list of an input's values, after `__f__`."""
+    return input_id if input_id in ("created", "valid_to") else f"in_{input_id}"
+
+
+def _check_columns(models: TableModels) -> None:
+    table = models.definition
+    lists = [*(["ids"] if table.event_id_column else []), *map(list_name, table.inputs)]
+    needed = ["built_at", "key_count", "newest", "oldest", "rows", "older_until", "times", *lists]
+    needed += [f"has_{name}" for name in lists]
     if isinstance(table, PlainTable):
-        needed += ["moment", "times", *(name if name == "created" else f"in_{name}" for name in table.inputs)]
-        needed += ["known_ids", "known_at"] if table.event_id_column else []
+        needed += ["moment", *(["known_ids"] if table.event_id_column else [])]
     else:
-        needed += ["rows", *(["times"] if table.widest or table.event_id_column else [])]
-        needed += [f"in_{id}" for id in table.kept_inputs]
-        needed += [f"state_{feature.state_id}_0" for feature in table.aggregates if not feature.window]
+        needed += [
+            f"state_{feature.state_id}_0" for feature in table.aggregates if feature.window.is_lifetime
+        ]
     for name in (*table.keys, *(f"__f__{name}" for name in needed)):
-        if not served.latest.spelling(name):
+        if not models.latest.spelling(name):
             raise NotServable(f"it drops the column {name}; select * from latest_timestamp")
 
 
@@ -87,35 +93,39 @@ def _unique_names(nodes: Iterable[Node]) -> dict[Node, str]:
     return names
 
 
-def _merge(tables: list[ServedTable]) -> list[ServedTable]:
+def _merge(tables: list[TableModels]) -> list[TableModels]:
     """Serve each feature once, however many latest models hold it."""
-    merged: list[ServedTable] = []
-    for new in sorted(tables, key=lambda table: (table.definition.name, -len(table.definition.served))):
+    merged: list[TableModels] = []
+    for new in sorted(tables, key=lambda table: (table.definition.name, -len(table.definition.outputs))):
         definition = new.definition
         twins = [old for old in merged if _meaning(old) == _meaning(new)]
-        known = {pair for twin in twins for pair in twin.definition.served.items()}
-        served = {name: of for name, of in definition.served.items() if (name, of) not in known}
-        if twins and not served:
+        known = {pair for twin in twins for pair in twin.definition.outputs.items()}
+        outputs = {name: of for name, of in definition.outputs.items() if (name, of) not in known}
+        if twins and not outputs:
             continue
         # Every latest model of a history table has the state of all its features.
-        if twins and isinstance(definition, HistoryTable) and not served.keys() & twins[0].definition.served:
+        if (
+            twins
+            and isinstance(definition, HistoryTable)
+            and not outputs.keys() & twins[0].definition.outputs
+        ):
             both = replace(
-                definition, name=twins[0].definition.name, served={**twins[0].definition.served, **served}
+                definition, name=twins[0].definition.name, outputs={**twins[0].definition.outputs, **outputs}
             )
             merged[merged.index(twins[0])] = replace(twins[0], definition=both)
             continue
         taken = any(old.definition.name == definition.name for old in merged)
         name = f"{definition.name}.{new.latest.node.names[1]}" if taken else definition.name
-        merged.append(replace(new, definition=replace(definition, name=name, served=served)))
+        merged.append(replace(new, definition=replace(definition, name=name, outputs=outputs)))
     return merged
 
 
-def _meaning(served: ServedTable) -> tuple[object, ...]:
+def _meaning(models: TableModels) -> tuple[object, ...]:
     """Equal for latest models that differ only in the columns that they list, and in their prefix."""
-    table = served.definition
-    visibility = (table.ttl, table.created_column) if isinstance(table, PlainTable) else None
+    table = models.definition
+    visibility = (table.ttl, table.created_column, table.valid_to) if isinstance(table, PlainTable) else None
     return (
-        served.table.node,
+        models.table.node,
         table.entity,
         table.keys,
         table.timestamp_column,
@@ -124,17 +134,17 @@ def _meaning(served: ServedTable) -> tuple[object, ...]:
     )
 
 
-def _check_entities(tables: list[ServedTable]) -> None:
+def _check_entities(tables: list[TableModels]) -> None:
     firsts: dict[str, HistoryTable | PlainTable] = {}
     owners: dict[tuple[str, str], str] = {}
-    for table in (served.definition for served in tables):
+    for table in (models.definition for models in tables):
         first = firsts.setdefault(table.entity, table)
         if set(first.keys) != set(table.keys):
             raise ValueError(
                 f"{first.name} and {table.name} share the entity {table.entity}, but their keys are "
                 f"({', '.join(first.keys)}) and ({', '.join(table.keys)}); rename a key column or an entity"
             )
-        for name in table.served:
+        for name in table.outputs:
             if (owner := owners.setdefault((table.entity, name), table.name)) != table.name:
                 raise ValueError(
                     f"{owner} and {table.name} both give the entity {table.entity} a feature {name}; "
