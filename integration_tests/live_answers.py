@@ -26,5 +26,9 @@ def take(table, row):
         return newest, table.at(key, newest), is_new
     so_far = copy(table)
     later_ties = table.time(rows[place]) == moment
-    so_far.rows = {key: [each for n, each in enumerate(rows) if n <= place or not later_ties or table.time(each) != moment]}
+    so_far.rows = {
+        key: [
+            each for n, each in enumerate(rows) if n <= place or not later_ties or table.time(each) != moment
+        ]
+    }
     return moment, so_far.at(key, moment), is_new

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 from brute_force import nulls_lowest
 from dbt_feature_store import FeatureEngine
+from live_answers import LATENESS, newest_moment, take
 from projects import arrow
 
 
@@ -117,15 +118,9 @@ def latest_as_of(builds, scenario):
     yield from latest_rows(scenario, scenario.reference(known), rows, scenario.as_of)
 
 
-def newest_moment(table, key):
-    """The moment that `update()` answers for: the key's greatest timestamp or time of creation."""
-    created = [row.get(table.meta.get("created_column")) for row in table.rows[key]]
-    return max([table.newest(key), *filter(None, created)])
-
-
 def lookups(engine, scenario, table, probes):
     for key, moment in probes:
-        if None not in (*key, moment) and (key not in table.rows or moment >= table.newest(key)):
+        if None not in (*key, moment) and (key not in table.rows or moment >= table.newest(key) - LATENESS):
             named = dict(zip(scenario.keys, key, strict=True))
             answer = engine.get_online_features(scenario.name, as_of=moment, **named)
             yield ("lookup", key, moment), answer, table.at(key, moment)
@@ -142,8 +137,7 @@ def stream(engine, scenario, built, rows):
                 engine.update(row, source=scenario.source)
             continue
         answer = engine.update(row, source=scenario.source)
-        table.add(row)
-        expected = {} if None in key else {scenario.name: table.at(key, newest_moment(table, key))}
+        expected = {} if None in key else {scenario.name: take(table, row)[1]}
         yield ("update", row), answer, expected
     yield from lookups(engine, scenario, table, scenario.probes)
 
@@ -151,17 +145,24 @@ def stream(engine, scenario, built, rows):
 def batch(engine, scenario, built, rows):
     """`compute()` is `update()` in timestamp order on `rows` alone. The engine takes in the new ones."""
     table, served = scenario.reference([]), scenario.reference(built)
-    newest = {key: served.newest(key) for key in served.rows}
+    unpaired = [row for own in served.rows.values() for row in own]
     frame = arrow(scenario.columns, rows).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-    engine.compute(frame, source=scenario.source)
+    try:
+        engine.compute(frame, source=scenario.source)
+    except ValueError as error:  # some are among a key's summarised events, so only `update()` takes them
+        assert "cannot tell" in str(error)
+        yield from stream(engine, scenario, built, rows)
+        return
     answers = frame.astype(object).where(frame.notna(), None).to_dict("records")
     for row, answer in sorted(zip(rows, answers, strict=True), key=lambda x: nulls_lowest(table.time(x[0]))):
-        table.add(row)
-        key = table.key(row)
-        moment = None if None in (*key, table.time(row)) else newest_moment(table, key)
-        if moment and table.time(row) > newest.get(key, datetime.min):
-            served.add(row)
-        yield ("compute", row), pick(answer, scenario.features, f"{scenario.name}:"), table.at(key, moment)
+        expected = table.at((None,), None)
+        if None not in (*table.key(row), table.time(row)):
+            _, expected, is_new = take(table, row)
+            if row in unpaired:
+                unpaired.remove(row)
+            elif is_new:
+                served.add(row)
+        yield ("compute", row), pick(answer, scenario.features, f"{scenario.name}:"), expected
     yield from lookups(engine, scenario, served, scenario.probes)
 
 

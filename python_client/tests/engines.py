@@ -1,6 +1,6 @@
 """Short ways to make engines and rows in tests."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 from dbt_feature_store import Entity, Feature, FeatureEngine
@@ -38,4 +38,10 @@ def history(made, feature, k="a", **options):
 def values_of(column):
     """A pandas, Polars or Arrow column as Python values, with None for any kind of null."""
     values = column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
-    return [None if value is pd.NA or value != value else value for value in values]
+    return [None if value is pd.NA or value != value else _plain(value) for value in values]
+
+
+def _plain(value):
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.astimezone(UTC).replace(tzinfo=None)
+    return value

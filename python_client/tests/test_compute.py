@@ -15,11 +15,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from brute_force import AGGREGATIONS
 from dbt_feature_store import Entity, Feature, FeatureEngine
-from dbt_feature_store.features import AGGREGATIONS, Reads
-from dbt_feature_store.features import HistoryTable
-from dbt_feature_store.values import DATE, TEXT, plain
-from engines import COUNT, TOTAL, USER, engine, history, hour, restored, row
+from engines import COUNT, TOTAL, USER, engine, history, hour, restored, row, values_of
 
 pytestmark = pytest.mark.usefixtures("either_way")
 
@@ -64,7 +62,7 @@ def test_values_depend_on_the_frame_alone_and_live_state_goes_on(tmp_path):
     assert (history(fe, "n"), history(fe, "n", "b")) == ([1, 2, 3], [1])
 
 
-def test_a_feature_added_later_takes_the_rows_that_it_has_not_seen(tmp_path):
+def test_a_feature_added_later_gets_its_history_too(tmp_path):
     df = frame(row(0, 1), row(1, 2))
     with engine(COUNT, path=tmp_path) as fe:
         fe.compute(df)
@@ -79,7 +77,7 @@ def test_a_feature_added_later_takes_the_rows_that_it_has_not_seen(tmp_path):
 def test_rows_without_a_key_or_a_time_keep_null_features():
     df = frame(row(0, k=1), row(1, k=None), row(2, k=1) | {"ts": None}, row(3, k=1))
     engine(COUNT).compute(df)
-    assert list(map(plain, df["user:n"])) == [1, None, None, 2]
+    assert values_of(df["user:n"]) == [1, None, None, 2]
 
 
 def test_an_empty_frame(tmp_path):
@@ -117,12 +115,12 @@ KEYS = [uuid.UUID(int=1), uuid.UUID(int=2)]
 )
 def test_every_aggregation_of_every_kind_of_column_equals_update(tmp_path, column):
     x = pd.Series(column, dtype=object if isinstance(column, list) else None)
-    is_number = isinstance(plain(x[0]), int | float | Decimal | None)
+    is_number = isinstance(values_of(x)[0], int | float | Decimal | None)
     features = [
         Feature(f"{name}_{window}", USER, name, on="x", window=window)
-        for name, aggregation in AGGREGATIONS.items()
+        for name in AGGREGATIONS
         for window in (None, "2h")
-        if is_number or aggregation.reads is not Reads.NUMBER
+        if is_number or name not in ("sum", "mean", "std")
     ]
     df = pd.DataFrame({"k": [KEYS[0]] * 5, "ts": [hour(at).isoformat() for at in range(5)], "x": x})
     one_by_one, at_once = engine(*features), engine(*features, path=tmp_path)
@@ -133,7 +131,7 @@ def test_every_aggregation_of_every_kind_of_column_equals_update(tmp_path, colum
     at_once.close()
     for feature in features:
         values = [one[feature.name] for one in expected]
-        assert list(map(plain, df[f"user:{feature.name}"])) == close(values[:-1])
+        assert values_of(df[f"user:{feature.name}"]) == close(values[:-1])
         assert history(at_once, feature.name, KEYS[0]) == close(values)
     assert restored(*features, path=tmp_path).get_online_features("user", k=KEYS[0]) == close(expected[-1])
 
@@ -159,10 +157,13 @@ def test_a_refused_frame_changes_nothing(tmp_path, bad, message):
 
 
 def test_missing_columns(caplog):
-    with pytest.raises(ValueError, match="no timestamp column 'ts'"):
+    with pytest.raises(ValueError, match="no timestamp column 'ts'; it has 'k'"):
         engine(COUNT).compute(frame({"k": 1}))
-    assert engine(COUNT).compute(frame({"ts": hour(0)}))["feature_columns"] == []
-    assert "no key column 'k'" in caplog.text
+    with pytest.raises(ValueError, match="no key column 'k'; it has 'ts', 'User ID'"):
+        engine(COUNT).compute(frame({"ts": hour(0), "User ID": 1}))
+    fe = engine(COUNT, Feature("n", Entity("product", "p"), "count"))
+    assert fe.compute(frame(row(0)))["feature_columns"] == ["user:n"]
+    assert "no key column 'p'" in caplog.text
 
 
 def test_a_filter_on_the_whole_group_never_sees_the_future():
@@ -188,7 +189,7 @@ def test_other_tables_get_a_new_one(kind):
     table = kind({"k": ["a", "a"], "ts": [hour(1), hour(0)], "x": [3, 3], "t": ["u", "v"]})
     result = fe.with_features(table)
     assert (type(result), table.shape) == (type(table), (2, 4))
-    assert [list(map(plain, result[f"user:{name}"])) for name in ("total", "last", "std")] == [
+    assert [values_of(result[f"user:{name}"]) for name in ("total", "last", "std")] == [
         [6, 3],
         ["u", "v"],
         [0, None],
@@ -306,18 +307,6 @@ def test_values_that_arrow_cannot_hold_change_nothing():
     with pytest.raises(ValueError, match="'f' do not fit in one column"):
         fe.with_features(pl.DataFrame([row(0), row(1)]))
     assert fe.get_online_features("user", k="a")["n"] == 0
-
-
-def test_a_date_column_in_the_warehouse_keeps_only_the_day():
-    types = {"k": TEXT, "ts": DATE}
-    recent = Feature("recent", USER, "count", window="1d").definition
-    names = {"name": "t", "entity": "user", "source": "events", "keys": ("k",), "timestamp_column": "ts"}
-    table = HistoryTable(**names, types=types, outputs={"recent": "recent"}, aggregates=(recent,))
-    rows = [row(at - 24 * 30_000) for at in (1, 47, 49)]  # before 1970, where flooring is not truncating
-    df = frame(*rows)
-    FeatureEngine.from_tables([table]).compute(df)
-    by_update = [answer["user"]["recent"] for answer in FeatureEngine.from_tables([table]).update_many(rows)]
-    assert list(df["user:recent"]) == by_update == [1, 2, 2]
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,9 @@ def killed(tmp_path_factory):
 
 
 def flip(data, random):
-    place = random.choice([random.randrange(len(data.rstrip(b"\0"))), *[len(data.rstrip(b"\0")) - 1] * (random.random() < 0.1)])
+    place = random.choice(
+        [random.randrange(len(data.rstrip(b"\0"))), *[len(data.rstrip(b"\0")) - 1] * (random.random() < 0.1)]
+    )
     return data[:place] + bytes([data[place] ^ 1 << random.randrange(8)]) + data[place + 1 :]
 
 
@@ -52,7 +54,9 @@ def zero_a_run(data, random):
 @pytest.mark.parametrize("kind", KINDS)
 def test_any_damage_is_mended_or_named(killed, tmp_path, kind):
     random, store, refusals = Random(kind), tmp_path / "store", 0
-    added = [Feature("m", USER, "count")] * kind.startswith("events")  # so that no snapshot spares reading them
+    added = [Feature("m", USER, "count")] * kind.startswith(
+        "events"
+    )  # so that no snapshot spares reading them
     expected = answers(killed, *added)
     assert sum(values["n"] for values in expected[0]) == EVENTS
     for damage in [flip] * 20 + [zero_a_run] * 3 + [lambda data, _: b"", None]:

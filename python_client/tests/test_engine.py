@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tracemalloc
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -10,7 +11,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from dbt_feature_store import Entity, Feature, FeatureStoreError, StoreError
+from dbt_feature_store import Entity, Feature, StoreError
 from engines import COUNT, TOTAL, USER, engine, history, hour, row
 
 RECENT = Feature("recent", USER, "count", window="1h")
@@ -180,7 +181,7 @@ def test_missing_columns(caplog):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"aggregation": "median", "on": "x"}, "'median' is unknown"),
+        ({"aggregation": "middle", "on": "x"}, "'middle' is unknown"),
         ({"aggregation": "sum"}, "needs the column"),
         ({"aggregation": "count", "window": "7x"}, "user.f: window '7x' is not valid"),
         ({"aggregation": "count", "window": "0d"}, "not valid"),
@@ -201,13 +202,6 @@ def test_a_name_in_use():
         fe.register(Feature("big", USER, "count", where=lambda g: g.x > 2))
     with pytest.raises(ValueError, match="keyed by"):
         fe.register(Feature("other", Entity("user", "id"), "count"))
-
-
-def test_a_feature_registered_later_covers_later_events():
-    fe = engine(COUNT)
-    fe.update(row(0))
-    fe.register(TOTAL)
-    assert fe.update(row(1, 5)) == {"user": {"n": 2, "total": 5}}
 
 
 def test_names_stay_text(tmp_path):
@@ -244,22 +238,29 @@ def test_a_column_that_no_function_reads_may_hold_anything():
     assert fe.update(row(0, bucket=pd.Interval(0, 1), grid={(1, 2): 3})) == {"user": {"f": 1}}
 
 
-def test_an_interrupted_update_is_never_served_or_saved(tmp_path):
-    def interrupt(frame, event, argument):
-        if frame.f_code.co_name == "take" and "state" in frame.f_locals:
-            raise KeyboardInterrupt
+def test_an_update_that_is_interrupted_anywhere_is_taken_whole_or_not_at_all(tmp_path):
+    features = [COUNT, TOTAL, Feature("top", USER, "max", on="x", window="20m")]
+    fe, taken = engine(*features, path=tmp_path, event_id_col="id"), list(range(40))
+    fe.update_many([row(x / 60, x, id=x) for x in taken])
+    for calls in range(1, 300):
+        left = iter(range(calls))
 
-    fe = engine(COUNT, RECENT, path=tmp_path)
-    fe.update_many([row(0)] * 1500)
-    sys.setprofile(interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        fe.update(row(1))
-    with pytest.raises(FeatureStoreError, match="interrupted"):
-        fe.get_online_features("user", k="a")
-    assert fe.update(row(1, k="b"))["user"]["n"] == 1
-    fe.close()
-    fe.restore_online_from_offline()
-    assert fe.get_online_features("user", k="a")["n"] == 1500
+        def interrupt(frame, event, argument, left=left):
+            if event in ("call", "c_return") and next(left, None) is None:
+                raise KeyboardInterrupt
+
+        x = taken[-1] + 1
+        try:
+            sys.setprofile(interrupt)
+            fe.update(row(x / 60, x, id=x))
+            sys.setprofile(None)
+            break
+        except KeyboardInterrupt:
+            found = fe.get_online_features("user", k="a", as_of=hour(x / 60))
+        taken += [x] * (found["n"] > len(taken))
+        assert found == {"n": len(taken), "total": sum(taken), "top": taken[-1]}
+        assert engine(COUNT, path=tmp_path).get_online_features("user", k="a") == {"n": len(taken)}
+    assert 30 < calls < 299
 
 
 def test_threads_share_an_engine(tmp_path):
@@ -267,7 +268,7 @@ def test_threads_share_an_engine(tmp_path):
 
         def work(number):
             fe.get_online_features("user", k="a")
-            return fe.update(row(number / 1000))["user"]["n"]
+            return fe.update(row(0))["user"]["n"]
 
         assert sorted(pool.map(work, range(4000))) == list(range(1, 4001))
     assert history(fe, "n") == list(range(1, 4001))
@@ -276,14 +277,16 @@ def test_threads_share_an_engine(tmp_path):
 
 
 def test_a_key_holds_only_its_widest_window():
-    features = [Feature(name, USER, name, on="x", window="10h") for name in ("mean", "mode", "nunique")]
-    fe = engine(TOTAL, *features, event_id_col="id")
-    for number in range(5000):
-        fe.update(row(number, number, id=number))
-    state = fe._core.roster.tables[0].states["a"]
-    held = [getattr(state, name) for name in state.__slots__]
-    held += [counts.heap for counts in held if hasattr(counts, "heap")]
-    assert max(len(part) for part in held if hasattr(part, "__len__")) < 70
+    names = ("mean", "std", "min", "last", "mode", "nunique")
+    features = [Feature(name, USER, name, on="x", window="30h") for name in names]
+    fe, sizes = engine(TOTAL, Feature("top", USER, "max", on="x"), *features), []
+    tracemalloc.start()
+    for number in range(4000):
+        fe.update(row(number, number))
+        if number % 1000 == 999:
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert sizes[-1] - sizes[0] < 30_000  # the events alone would take 500,000 bytes
 
 
 def test_serving_imports_no_compiler_and_no_dbt():

@@ -63,7 +63,13 @@ class Run:
         where, reference_where = choose(self.filters)
         self.features.append(Feature(name, USER, aggregation, column, window, where))
         self.meta["features"].append(
-            {"name": name, "aggregation": aggregation, "column": column, "window": window, "where": reference_where}
+            {
+                "name": name,
+                "aggregation": aggregation,
+                "column": column,
+                "window": window,
+                "where": reference_where,
+            }
         )
         self.engine.register(self.features[-1])
 
@@ -101,11 +107,16 @@ class Run:
 
     def look_up(self):
         for key in set(KEYS):
-            rows, newest = self.reference.rows.get((key,)), max((row["ts"] for row in self.stored()), default=START)
+            rows, newest = (
+                self.reference.rows.get((key,)),
+                max((row["ts"] for row in self.stored()), default=START),
+            )
             assert self.engine.get_online_features("user", k=key) == self.reference.at((key,), newest)
             earliest = self.reference.newest((key,)) - LATENESS if rows else START
             as_of = earliest + timedelta(minutes=self.random.choice([0, 1, 4, 5, 6, 9, 20, 60]))
-            assert self.engine.get_online_features("user", k=key, as_of=as_of) == self.reference.at((key,), as_of)
+            assert self.engine.get_online_features("user", k=key, as_of=as_of) == self.reference.at(
+                (key,), as_of
+            )
 
     def stored(self):
         return [row for rows in self.reference.rows.values() for row in rows]
@@ -113,7 +124,9 @@ class Run:
     def compute(self):
         """A log, with some rows that the engine has, cut anywhere into frames that come in any order."""
         random, is_tidy = self.random, self.random.random() < 0.5
-        known = [] if is_tidy else random.sample(self.stored(), min(len(self.stored()), random.randint(0, 20)))
+        known = (
+            [] if is_tidy else random.sample(self.stored(), min(len(self.stored()), random.randint(0, 20)))
+        )
         log = known + [self.row(may_be_late=not is_tidy) for _ in range(random.randint(0, 50))]
         cuts = sorted(random.choices(range(len(log) + 1), k=2))
         frames = [log[start:end] for start, end in zip([0, *cuts], [*cuts, len(log)], strict=True)]
@@ -127,7 +140,11 @@ class Run:
         report = self.engine.compute(frame)
         found = [values_of(frame[f"user:{feature.name}"]) for feature in self.features]
 
-        alone, known, seen = History(self.meta, ties="arrival"), Counter(r["serial"] for r in self.stored()), 0
+        alone, known, seen = (
+            History(self.meta, ties="arrival"),
+            Counter(r["serial"] for r in self.stored()),
+            0,
+        )
         for place in sorted(range(len(rows)), key=lambda place: rows[place]["ts"]):
             _, expected, is_first_attempt = take(alone, rows[place])
             assert [column[place] for column in found] == list(expected.values())

@@ -2,30 +2,26 @@
 
 import json
 import random
+import re
 import resource
 import signal
 import subprocess
 import sys
 import time
+import uuid
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from shutil import copytree, rmtree
 
 import duckdb
+import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 from dbt_feature_store import Entity, Feature, StoreError
-from dbt_feature_store.offline import store as writer
 from engines import COUNT, TOTAL, USER, engine, history, hour, restored, row
 
 RECENT = Feature("recent", USER, "sum", on="x", window="2h")
-
-
-@pytest.fixture
-def small_files(monkeypatch):
-    monkeypatch.setattr(writer, "EVENTS_PER_FILE", 20)
 
 
 def write(path, *features, hours, k="a", restore=False):
@@ -60,7 +56,7 @@ def test_duckdb_and_pandas_read_the_history(tmp_path):
     query = "select k, ts, n, last, mean, total from read_parquet(?) order by ts"
     assert duckdb.connect().execute(query, [f"{tmp_path}/history/user/*/*.parquet"]).fetchall() == expected
     assert list(pd.read_parquet(tmp_path / "history/user")["total"]) == [1, 3.5, 1]
-    assert json.loads((tmp_path / "format.json").read_text()) == {"format": 1}
+    assert json.loads((tmp_path / "format.json").read_text()) == {"format": 2}
 
 
 def test_types_that_widen_between_files(tmp_path):
@@ -86,76 +82,72 @@ def test_small_files_are_compacted_and_none_is_overwritten(tmp_path):
 
 def test_records_reach_parquet_without_a_flush(tmp_path, monkeypatch):
     fe = engine(COUNT, path=tmp_path)
-    fe.update_many([row(0)] * 501)
+    for _ in range(501):
+        fe.update(row(0))
     assert len(pd.read_parquet(tmp_path / "history/user")) == 500
-    monkeypatch.setattr(writer, "monotonic", lambda: time.monotonic() + 61)
-    fe.update_many([row(0)] * 2)
-    assert len(pd.read_parquet(tmp_path / "history/user")) == 502
+    monkeypatch.setattr("dbt_feature_store.offline.store.monotonic", lambda: time.monotonic() + 61)
+    fe.update(row(0))
+    assert len(pd.read_parquet(tmp_path / "history/user")) == 501
 
 
+def bytes_read():
+    return int(re.search(r"rchar: (\d+)", Path("/proc/self/io").read_text())[1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_a_read_skips_other_keys(tmp_path):
-    df = pd.DataFrame({"k": range(100_000, 0, -1), "ts": hour(0)})
-    with engine(COUNT, path=tmp_path) as fe:
-        fe.compute(df)
-    metadata = pq.read_metadata(next(tmp_path.rglob("*.parquet")))
-    keys = [metadata.row_group(group).column(0).statistics for group in range(metadata.num_row_groups)]
-    assert [one.min <= 77 <= one.max for one in keys] == [True, False, False, False]
-    assert history(fe, "n", 77) == [1]
+    keys = np.arange(500_000, 0, -1)
+    with engine(TOTAL, path=tmp_path) as fe:
+        fe.compute(pd.DataFrame({"k": keys, "ts": hour(0), "x": np.sqrt(keys)}))
+    history(fe, "total", 1)  # which imports, and checks the file
+    before = bytes_read()
+    assert history(fe, "total", 49) == [7]
+    assert 0 < bytes_read() - before < next(tmp_path.rglob("*.parquet")).stat().st_size / 8
 
 
-def test_restoring_replays_only_what_the_snapshot_lacks(tmp_path, small_files, monkeypatch):
-    write(tmp_path, COUNT, RECENT, hours=range(500))
-    replayed, replay = [], LiveTable.replay
-    monkeypatch.setattr(LiveTable, "replay", lambda *arguments: replayed.append(replay(*arguments)))
-    fe = restored(COUNT, RECENT, path=tmp_path)
-    assert fe.get_online_features("user", k="a") == {"n": 500, "recent": 497 + 498 + 499}
-    assert len(replayed) <= 20
+def test_restoring_replays_only_what_the_snapshot_lacks(tmp_path):
+    for hours in (range(1500), range(1500, 1510)):
+        write(tmp_path, COUNT, RECENT, hours=hours)
+    for path in sorted(tmp_path.glob("events/*/*"))[:-1]:
+        path.unlink()
+    found = engine(COUNT, RECENT, path=tmp_path).get_online_features("user", k="a")
+    assert found == {"n": 1510, "recent": 1507 + 1508 + 1509}
+    with pytest.raises(StoreError, match=r"arrows has been deleted"):
+        engine(COUNT, path=tmp_path).get_online_features("user", k="a")
 
 
-@pytest.mark.parametrize("events", [3, 50])
-def test_writing_without_restoring_says_so_and_overwrites_nothing(tmp_path, small_files, caplog, events):
-    write(tmp_path, COUNT, hours=range(events), k="a")
-    assert not caplog.text
-    write(tmp_path, COUNT, hours=range(events), k="b")
-    assert caplog.text.count("restore_online_from_offline") == 1
-    write(tmp_path, COUNT, hours=[99], k="b")
-    fe = restored(COUNT, path=tmp_path)
-    assert fe.get_online_features_many("user", [{"k": "a"}, {"k": "b"}]) == [{"n": events}, {"n": 1}]
-    assert history(fe, "n", "b") == [*range(1, events + 1), 1]
-
-
-def test_a_changed_definition_is_recomputed_where_it_can_be(tmp_path, small_files):
+def test_changed_and_added_features_cover_the_stored_events(tmp_path, small_files):
     write(tmp_path, RECENT, hours=range(50))
     wider = Feature("recent", USER, "sum", on="x", window="3h")
-    median = Feature("median", USER, lambda g: g.x.median(), on="x")
-    write(tmp_path, wider, COUNT, hours=[50], restore=True)
-    values = restored(wider, COUNT, median, path=tmp_path).get_online_features("user", k="a")
-    assert values == {"recent": 47 + 48 + 49 + 50, "n": 51, "median": 25}
-    for feature in (
-        Feature("f", USER, "sum", on="unread"),
-        Feature("f", USER, lambda g: g["unread"].sum()),
-        Feature("f", Entity("user", "unread"), "count"),
-    ):
-        with pytest.raises(StoreError, match="'user' cannot be restored"):
-            restored(feature, path=tmp_path)
+    write(tmp_path, wider, COUNT, hours=[50])
+    added = [
+        Feature("median", USER, lambda g: g.x.median(), on="x"),
+        Feature("unread", USER, lambda g: g.unread.count()),
+        Feature("absent", USER, "max", on="y"),
+        Feature("n", Entity("other", "unread"), "count"),
+    ]
+    fe = engine(wider, COUNT, *added, path=tmp_path)
+    values = {"recent": 47 + 48 + 49 + 50, "n": 51, "median": 25, "unread": 51, "absent": None}
+    assert fe.get_online_features("user", k="a") == values
+    assert fe.get_online_features("other", unread=0) == {"n": 51}
 
 
-def test_a_column_that_was_not_stored_is_not_taken_for_null(tmp_path, small_files):
-    write(tmp_path, COUNT, hours=[0])
-    write(tmp_path, COUNT, Feature("f", USER, len), hours=range(5, 30), restore=True)
-    with pytest.raises(StoreError, match="reads 'unread'"):
-        restored(COUNT, Feature("f", USER, lambda g: g.unread.count()), path=tmp_path)
-    fe = restored(Feature("f", USER, lambda g: g.unread.count(), window="1h"), path=tmp_path)
-    assert fe.get_online_features("user", k="a") == {"f": 2}
+def test_a_feature_that_the_stored_events_do_not_fit_is_refused(tmp_path):
+    fe = engine(COUNT, path=tmp_path)
+    fe.update(row(0, "text"))
+    fe.register(TOTAL)
+    with pytest.raises(StoreError, match=r"'user' cannot be computed.*'text'"):
+        fe.update(row(1))
+    assert fe.update(row(1)) == {"user": {"n": 2}}
 
 
-def test_a_column_stored_with_unrelated_types_is_not_guessed_at(tmp_path):
-    top = Feature("top", USER, "max", on="x")
-    for values in (["text"], [9, 10]):
-        with engine(top, path=tmp_path) as fe:
-            fe.update_many([row(0, x) for x in values])
-    with pytest.raises(StoreError, match="stored as text, and later as integer"):
-        restored(top, path=tmp_path)
+def test_a_column_keeps_its_type_across_restarts(tmp_path):
+    top, key = Feature("top", USER, "max", on="x"), uuid.uuid4()
+    with engine(top, path=tmp_path) as fe:
+        fe.update(row(0, "text", key))
+    with pytest.raises(ValueError, match="9 is not text"):
+        engine(top, path=tmp_path).update(row(0, 9, key))
+    assert engine(top, path=tmp_path).get_online_features("user", k=str(key).upper()) == {"top": "text"}
 
 
 def test_a_boolean_in_the_log_widens_to_a_decimal(tmp_path):
@@ -199,25 +191,17 @@ def test_one_writer_and_any_readers(tmp_path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "format.json").write_text('{"format": 2}')
-    with pytest.raises(StoreError, match="format 2"):
-        restored(COUNT, path=tmp_path)
-
-
-def test_deleted_history_is_not_passed_over(tmp_path):
-    write(tmp_path, COUNT, hours=[0])
-    write(tmp_path, COUNT, hours=[1], restore=True)
-    min(tmp_path.rglob("*.parquet")).unlink()
-    with pytest.raises(StoreError, match="deleted"):
+    (tmp_path / "format.json").write_text('{"format": 3}')
+    with pytest.raises(StoreError, match="format 3"):
         restored(COUNT, path=tmp_path)
 
 
 WRITER = """
 import os, sys
 from engines import COUNT, TOTAL, restored, row
-from dbt_feature_store.offline import store as writer
+from dbt_feature_store.offline import store
 
-writer.EVENTS_PER_FILE = 50
+store.EVENTS_PER_FILE = 50
 fe = restored(COUNT, TOTAL, path=sys.argv[1])
 count = fe.get_online_features("user", k="a")["n"]
 while True:
@@ -245,7 +229,7 @@ def test_kills_at_random_moments_lose_nothing(tmp_path):
         assert history(fe, "n") == list(range(1, values["n"] + 1))
 
 
-def test_a_kill_between_any_two_file_operations(tmp_path, monkeypatch):
+def test_a_kill_between_any_two_file_operations(tmp_path, monkeypatch, small_files):
     features, live, kills = (COUNT, Feature("n", Entity("product", "p"), "count")), tmp_path / "live", []
     rows, acknowledged = [row(at, p=1) for at in range(9)], 0
 

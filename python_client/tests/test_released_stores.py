@@ -91,7 +91,10 @@ def test_what_format_1_did_not_keep_is_none_until_it_is_supplied(either_way, tmp
     store, rows = unpacked("run_twice", tmp_path) / "store", [event(number) for number in range(45)]
 
     def answers(fe):
-        return [*fe.get_online_features("user", k=1).values(), *fe.get_online_features("shop", shop="a").values()]
+        return [
+            *fe.get_online_features("user", k=1).values(),
+            *fe.get_online_features("shop", shop="a").values(),
+        ]
 
     with engine(PAID[0], *added, path=store) as fe:
         assert answers(fe) == [15, None, None, None, None]

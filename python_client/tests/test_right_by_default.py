@@ -36,7 +36,10 @@ def test_an_engine_goes_on_from_its_store_unasked(tmp_path):
 def test_an_event_is_answered_for_its_own_time():
     fe = engine(LAST, COUNT)
     fe.update(row(1, 5))
-    assert fe.update(row(1, 900) | {"ts": hour(1) - timedelta(milliseconds=1)})["user"] == {"last": 900, "n": 1}
+    assert fe.update(row(1, 900) | {"ts": hour(1) - timedelta(milliseconds=1)})["user"] == {
+        "last": 900,
+        "n": 1,
+    }
     assert fe.update(row(1 - 5 * MINUTE, 7))["user"] == {"last": 7, "n": 1}
     assert fe.update(row(1 - 6 * MINUTE, 8))["user"] == {"last": 5, "n": 4}
 
@@ -101,7 +104,9 @@ def test_an_id_counts_once_however_late_its_retry(either_way, tmp_path):
         assert fe.update(row(0, 100, id="a")) == {"user": {"total": 100}}
     fe = engine(TOTAL, path=tmp_path, event_id_col="id")
     assert fe.update(row(2000, 100, id="a")) == {"user": {"total": 100}}
-    assert fe.compute(pd.DataFrame([row(2000, 7, id="b3"), row(2000, 1, "b", id="a")]))["rows_already_seen"] == 1
+    assert (
+        fe.compute(pd.DataFrame([row(2000, 7, id="b3"), row(2000, 1, "b", id="a")]))["rows_already_seen"] == 1
+    )
 
 
 def test_a_feature_registered_later_covers_the_stored_events(tmp_path):
@@ -197,7 +202,9 @@ def test_an_ordered_category_keeps_its_order(either_way, tmp_path):
 
 def test_a_polars_enum_keeps_its_order(either_way):
     table = pl.DataFrame([row(0, "high"), row(1, "mid")]).cast({"x": pl.Enum(["low", "mid", "high"])})
-    assert engine(Feature("top", USER, "max", on="x")).with_features(table)["user:top"].to_list() == ["high"] * 2
+    assert (
+        engine(Feature("top", USER, "max", on="x")).with_features(table)["user:top"].to_list() == ["high"] * 2
+    )
 
 
 def test_durations(either_way, tmp_path):
@@ -211,7 +218,9 @@ def test_durations(either_way, tmp_path):
 @pytest.mark.parametrize("opaque", [False, True])
 def test_a_lambda_sees_missing_integers_as_pandas_does(either_way, tmp_path, opaque):
     where = (lambda g: (g.x != 5).copy()) if opaque else (lambda g: g.x != 5)
-    found, _ = both_ways([Feature("n", USER, "count", where=where)], pd.array([5, None, 6], "Int64"), tmp_path)
+    found, _ = both_ways(
+        [Feature("n", USER, "count", where=where)], pd.array([5, None, 6], "Int64"), tmp_path
+    )
     assert found == {"n": [0, 0, 1]}
 
 

@@ -1,6 +1,7 @@
 """Giving a table a frame's rows, by column or by row: what is asked, and what comes of it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -57,6 +58,10 @@ def read_columns(frame: Frame, evaluator: Evaluator) -> tuple[Evaluator, dict[st
                 columns[name], types[name] = learned_column(known, frame.column(name), name in table.numbers)
         except ValueError:
             pass  # lists, say; or a bad value, which reading by row will name
+    for name in set(frame.names) - set(evaluator.types) if table.needs_frame else ():
+        with suppress(ValueError):
+            if (found := read_column(frame.column(name))[1]) != found.bare and isinstance(name, str):
+                types[name] = found
     return evaluator.with_types(types), columns
 
 

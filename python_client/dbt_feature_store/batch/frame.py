@@ -1,5 +1,6 @@
 """A pandas, Polars or Arrow table, as the engine reads it and adds columns to it."""
 
+import json
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ type Flags = NDArray[np.bool_]
 # Floats with NaN for null and integers without nulls stay in NumPy; values of no one type are a list.
 type Column = NDArray[Any] | pa.Array | list[Any]
 
+_WITH_NA = b"with_na"  # in stored events' metadata: the columns whose missing values were pandas' NA
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
@@ -78,12 +80,17 @@ class Frame:
         columns = [self.read(name, lambda column: values_at(column, positions)) for name in names]
         return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
 
-    def to_store(self, positions: Positions | None) -> pa.Table:
-        """These rows, or all, with every column as it was given."""
-        columns = (
-            self.column(name) if positions is None else self.column_at(name, positions) for name in self.names
-        )
-        return pa.table(list(map(_as_given, columns)), names=list(map(str, self.names)))
+    def to_store(self, is_kept: Flags, private: Mapping[str, Any]) -> pa.Table:
+        """These rows with every column as it was given, and then the private ones."""
+        columns = {str(name): self.column(name) for name in self.names}
+        with_na = [
+            name
+            for name, column in columns.items()
+            if getattr(getattr(column, "dtype", 0), "na_value", 0) is pd.NA
+        ]
+        arrays = {name: _as_given(column) for name, column in columns.items()}
+        table = pa.table(arrays | dict(private), metadata={_WITH_NA: json.dumps(with_na)})
+        return table if is_kept.all() else table.filter(is_kept)
 
     def holdable(self, name: str, column: Column) -> Column:
         """The column in a form that this kind of table takes: only pandas holds values of no one type."""
@@ -125,6 +132,7 @@ class StoredFrame(Frame):
 
     def __init__(self, events: pa.Table, table: Table) -> None:
         super().__init__(events, [name for name in events.column_names if name.startswith(PRIVATE)])
+        self._with_na = json.loads((events.schema.metadata or {}).get(_WITH_NA, "[]"))
         self.respell([table.timestamp_column, *table.columns])
         self.spellings |= {PARTIAL: PARTIAL} if PARTIAL in events.column_names else {}
         self.lacking = [name for name in table.columns if name not in self.spellings]
@@ -134,7 +142,11 @@ class StoredFrame(Frame):
             self.spellings[table.timestamp_column] = table.timestamp_column
 
     def column(self, name: str) -> Any:
-        return pa.nulls(len(self)) if self.spellings[name] is None else unpacked(super().column(name))
+        if self.spellings[name] is None:
+            return pa.nulls(len(self))
+        column = unpacked(super().column(name))
+        has_na = self.spellings[name] in self._with_na and not isinstance(column, list)
+        return pd.Series(pd.arrays.ArrowExtensionArray(column)) if has_na else column
 
 
 def unpacked(column: pa.Array | pa.ChunkedArray) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..features import NEVER
 from ..offline.events import BUILD, KNOWN_TO, RECEIVED, TIME
 from ..online import Changes, LiveTable, wall_time
 from .core import Core
+from .recovery import missing_history
 from .sources import Source, lacking, logger
 from .stored_rows import StoredRows
 
@@ -120,25 +122,23 @@ def _store(
     # A row whose keys are null may have one of a later entity.
     is_kept = np.logical_or.reduce([*is_taken.values(), ~has_key & ~stored.is_known, stored.is_fuller])
     is_kept &= times.is_valid().to_numpy(zero_copy_only=False)
-    if not is_kept.any():
-        return True
-    if not core.lock(task.changes):
+    tables: dict[str, list[pa.Table]] = {}
+    for table in is_taken:  # features that were registered since these rows were stored
+        if core.disk and stored.is_known.any() and not table.definition.in_dbt:
+            tables |= core.disk.read(partial(missing_history, table, source.stream, core.clock))
+    if (tables or is_kept.any()) and not core.lock(task.changes):
         return False
-    if core.store is None:
-        return True
-    rows = None if is_kept.all() else np.flatnonzero(is_kept)
-    events = frame.to_store(rows).append_column(TIME, times if rows is None else times.take(rows))
-    if source.name:
-        events = events.append_column(RECEIVED, pa.repeat(wall_time(), len(events)))
-        events = events.append_column(BUILD, pa.repeat(core.fingerprints[source.name], len(events)))
-        for table in (table for table in is_taken if table.definition.in_dbt):
-            events = events.append_column(
-                KNOWN_TO + table.definition.name, pa.array(~is_taken[table][is_kept])
-            )
-    tables = {source.stream: [events]}
+    if core.store and is_kept.any():
+        private = {TIME: times}
+        if source.name:
+            private[RECEIVED] = pa.repeat(wall_time(), len(frame))
+            private[BUILD] = pa.repeat(core.fingerprints[source.name], len(frame))
+            private |= {KNOWN_TO + t.definition.name: ~is_taken[t] for t in is_taken if t.definition.in_dbt}
+        tables[source.stream] = [frame.to_store(is_kept, private)]
     if core.disk:
         tables |= {table.evaluator.layout.stream: [taken.history()] for table, _, taken in results if taken}
-    core.store.add(tables, stored.replaced)
+    if core.store and tables:
+        core.store.add(tables, stored.replaced)
     return True
 
 

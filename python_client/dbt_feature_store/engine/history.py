@@ -24,7 +24,9 @@ def offline_features(
         layouts = contents.layouts
         streams = sorted(stream for stream, layout in layouts.items() if layout.entity == entity)
         if not streams and not own:
-            raise _unknown("entity", entity, [t.entity for t in tables] + [x.entity for x in layouts.values()])
+            raise _unknown(
+                "entity", entity, [t.entity for t in tables] + [x.entity for x in layouts.values()]
+            )
         parts = key_parts(entity, own[0].keys if own else layouts[streams[-1]].keys, key)
         known, records, refusals = [*table.outputs for table in own], [], []
         runs = [*contents.history(stream, _first_part(layouts[stream], parts)) for stream in streams]

@@ -42,7 +42,7 @@ class Recovered:
 
     def snapshot(self, end: int) -> State:
         table, segments = self.table, self.table.snapshot()
-        types = table.evaluator.types
+        types = table.evaluator.all_types
         tables = {f"timelines {number}": segment.table for number, segment in enumerate(segments)}
         tables["types"] = pa.table({"column": list(types), "type": list(map(str, types.values()))})
         tables["ids"] = pa.table({"digest": table.ids.all()})
@@ -78,12 +78,16 @@ def recover(definition: HistoryTable, stream: str, clock: Clock, contents: Conte
 
 def replay(table: LiveTable, events: pa.Table, clock: Clock, wants_values: bool = False) -> Computed:
     changes = Changes()
-    computed = take_frame(table, Task(StoredFrame(events, table.definition), clock, changes, None, wants_values))
+    computed = take_frame(
+        table, Task(StoredFrame(events, table.definition), clock, changes, None, wants_values)
+    )
     changes.confirm(wall_time())
     return computed
 
 
-def missing_history(table: LiveTable, stream: str, clock: Clock, contents: Contents) -> dict[str, list[pa.Table]]:
+def missing_history(
+    table: LiveTable, stream: str, clock: Clock, contents: Contents
+) -> dict[str, list[pa.Table]]:
     """The history that the stored events give those of a table's features that have none, in a stream of its own."""
     definition = table.definition
     assert isinstance(definition, HistoryTable)
@@ -92,9 +96,13 @@ def missing_history(table: LiveTable, stream: str, clock: Clock, contents: Conte
     if not features or table.gaps:
         return {}
     outputs = {feature.name: feature.name for feature in features}
-    fresh = LiveTable.of(replace(definition, aggregates=tuple(features), outputs=outputs), table.evaluator.types)
+    fresh = LiveTable.of(
+        replace(definition, aggregates=tuple(features), outputs=outputs), table.evaluator.all_types
+    )
     partial = contents.events(partial_stream(definition.entity)) if stream == events_stream(None) else ()
-    replayed = (replay(fresh, events, clock, wants_values=True) for events in chain(partial, contents.events(stream)))
+    replayed = (
+        replay(fresh, events, clock, wants_values=True) for events in chain(partial, contents.events(stream))
+    )
     tables = [computed.history() for computed in replayed if len(computed.taken)]
     names = (f"{table.evaluator.layout.stream}.{number}" for number in count(2))
     return {next(name for name in names if name not in contents.layouts): tables} if tables else {}

@@ -49,7 +49,9 @@ def _extension_code(kind: type) -> int | None:
 
 
 def _extend(raw: Any) -> object:
-    value: object = raw if isinstance(raw, datetime) and raw.tzinfo else plain(raw)  # a lambda may read the zone
+    value: object = (
+        raw if isinstance(raw, datetime) and raw.tzinfo else plain(raw)
+    )  # a lambda may read the zone
     code = _extension_code(value.__class__)
     if code is not None and (code or value is raw):
         return msgpack.ExtType._make((code, _EXTENSIONS[code][1](value).encode()))  # skips slow checks

@@ -67,7 +67,7 @@ def joined(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     alike: list[pa.Table] = []
     length = 0
     for table in tables:
-        if alike and (table.schema != alike[0].schema or length > _MOST_JOINED):
+        if alike and (not table.schema.equals(alike[0].schema, check_metadata=True) or length > _MOST_JOINED):
             yield pa.concat_tables(alike).combine_chunks()
             alike, length = [], 0
         alike.append(table)

@@ -84,8 +84,9 @@ class Pending:
             self._fields[record[0]] += record
         self.count += len(records)
 
-    def take_back(self, count: int) -> None:
-        """Forget the records from this place on, and any shapes that were made for them."""
+    def take_back(self, count: int, shape_count: int) -> None:
+        """Keep only so many records and shapes."""
+        del self.shapes[shape_count:], self._fields[shape_count:]
         for number in range(len(self._fields)):
             width = self._width(number)
             del self._fields[number][sum(place < count for place in self._fields[number][1::width]) * width :]

@@ -99,14 +99,14 @@ class Store:
     def append(self, stream: str, build: int | None, received: int, entries: Sequence[Entry]) -> None:
         """Once this returns, the events survive the death of the process."""
         log, pending = self._log or self._open_log(), self._pending
-        end, count = log.end, pending.count
+        end, count, shape_count = log.end, pending.count, len(pending.shapes)
         try:
             shapes, records = pending.records(stream, build, received, entries)
             log.append(([shape.described() for shape in shapes], records))
             pending.add(shapes, records)
         except BaseException:
             log.take_back(end)
-            pending.take_back(count)
+            pending.take_back(count, shape_count)
             raise
 
     def add(self, tables: Mapping[str, list[pa.Table]], states: Mapping[str, State | None]) -> None:

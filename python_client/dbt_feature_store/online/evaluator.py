@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -21,8 +20,8 @@ FIRST_INPUT = 2  # an event's time and id come before its inputs
 
 
 def unlimited(column_type: ColumnType) -> ColumnType:
-    """The type in which values are kept: without a warehouse's widths."""
-    return replace(column_type, bits=None, unsigned=False, precision=None, scale=None)
+    """The type in which values are kept: their kind and their order."""
+    return ColumnType(column_type.kind, labels=column_type.labels)
 
 
 def answered(column_type: ColumnType) -> ColumnType:
@@ -54,6 +53,8 @@ class Evaluator(ABC):
         if table.reads_timestamp:  # then its zone matters
             known = types.get(table.timestamp_column, UNKNOWN)
             self.types[table.timestamp_column] = TIMESTAMP if table.in_dbt or known == UNKNOWN else known
+        # A user's function may read any column, and is to see it as the user had it.
+        self.all_types = dict(types) | self.types if table.needs_frame else self.types
         self.id_type = self.types[table.event_id_column] if table.event_id_column else UNKNOWN
 
     def use_inputs(self, readers: Iterable[tuple[str, Reader]]) -> None:
@@ -66,8 +67,8 @@ class Evaluator(ABC):
             raise ValueError(f"{self.table.name}: {error}") from None
 
     def with_types(self, types: Mapping[str, ColumnType]) -> Self:
-        merged = self.types | {name: types[name] for name in types.keys() & self.types.keys()}
-        return self if merged == self.types else type(self)(self.table, merged)
+        merged = self.all_types | dict(types)
+        return self if merged == self.all_types else type(self)(self.table, merged)
 
     def wide_enough_for(self, row: Row) -> Self:
         evaluator = self
@@ -86,7 +87,9 @@ class Evaluator(ABC):
     @cached_property
     def layout(self) -> Layout:
         table, stream = self.table, history_stream(self.table.name, self.table.in_dbt)
-        return Layout(table.entity, table.keys, table.timestamp_column, self.types, self.result_types, stream)
+        return Layout(
+            table.entity, table.keys, table.timestamp_column, self.all_types, self.result_types, stream
+        )
 
     @abstractmethod
     def event(self, row: Row) -> tuple[Key, Event]:

@@ -33,7 +33,7 @@ class Functions:
         self._evaluator = evaluator
         self._features = [feature for feature in evaluator.table.aggregates if feature.needs_frame]
         self._row = evaluator.items.places[WHOLE_ROW]
-        self._usual_types = dict(evaluator.types)
+        self._usual_types = dict(evaluator.all_types)
 
     def at(self, timeline: Timeline, moment: int) -> Answer:
         spans = [timeline.span(feature.window, moment) for feature in self._features]

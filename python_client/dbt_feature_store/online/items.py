@@ -42,7 +42,9 @@ class Items:
     def complete(self, fields: list[Any]) -> Event:
         """The event that has this time, id and inputs."""
         for needed, read, make in self._makers.values():
-            fields.append(None if fields[needed] is None else make(_arriving, *[fields[place] for place in read]))
+            fields.append(
+                None if fields[needed] is None else make(_arriving, *[fields[place] for place in read])
+            )
         return tuple(fields)
 
     def complete_all(self, columns: Sequence[Iterable[Any]]) -> list[Event]:
@@ -60,7 +62,7 @@ class Items:
         if parts and _reads(feature) is Reads.ROW:
             return (self._ranked(_waking, *parts),)
         if parts and (labels := self._labels(feature)):
-            values = list(map(labels.get, parts[0])) if type(parts[0]) is list else labels[parts[0]]
+            values = list(map(labels.__getitem__, parts[0])) if type(parts[0]) is list else labels[parts[0]]
             return (values, *parts[1:])
         return parts
 
@@ -85,12 +87,17 @@ class _Label(str):
         return bool(self.place > other.place)
 
 
+class _Labels(dict[str, str]):
+    def __missing__(self, text: str) -> str:
+        raise ValueError(f"the earlier value {text!r} has no place in its column's order, {list(self)}")
+
+
 @cache
 def _in_order(labels: tuple[str, ...]) -> dict[str, str]:
     made = list(map(_Label, labels))
     for place, label in enumerate(made):
         label.place = place
-    return dict(zip(labels, made, strict=True))
+    return _Labels(zip(labels, made, strict=True))
 
 
 def _reads(feature: Aggregate) -> Reads | None:

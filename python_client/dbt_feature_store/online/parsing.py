@@ -7,9 +7,6 @@ from typing import Any
 from ..features import Table
 from ..offline.codec import storable
 from ..values import (
-    FLOAT,
-    INTEGER,
-    TEXT,
     UNKNOWN,
     ColumnType,
     Kind,
@@ -59,7 +56,10 @@ class Parser:
                 columns[name] = convert(row[name])
         except ValueError as error:
             raise ValueError(f"column {name!r}: {error}") from None
-        fields: list[Any] = [time - time % self._table.tick, columns[self._event_id] if self._event_id else None]
+        fields: list[Any] = [
+            time - time % self._table.tick,
+            columns[self._event_id] if self._event_id else None,
+        ]
         key = self._key(columns)
         if key is None or (self._is_composite and None in key):
             return None, fields, columns
@@ -105,10 +105,10 @@ def _converter(table: Table, name: str, known: ColumnType) -> Callable[[Any], ob
         return value
 
     # Most values need none of that.
-    if known in (INTEGER, _BIGINT) or (is_identifier and known.kind is Kind.INTEGER):
+    if known.exact_type is int or known == _BIGINT or (is_identifier and known.kind is Kind.INTEGER):
         return lambda raw: raw if type(raw) is int and -(2**63) <= raw < 2**63 else convert(raw)
-    if known == FLOAT:
+    if known.exact_type is float:
         return lambda raw: raw if type(raw) is float and raw == raw else convert(raw)
-    if known == TEXT:
+    if known.exact_type is str and not is_number:
         return lambda raw: raw if type(raw) is str and raw.isascii() else convert(raw)
     return convert
