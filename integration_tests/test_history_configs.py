@@ -32,7 +32,8 @@ def add_contracted(project, name, stored_like, **changes):
     """In another order than the model's."""
     types = project.warehouse.types
     kinds = {"top": "int", "ts": "timestamp", "k": "int"}
-    kinds |= {name: "int" if "_in_" in name else "bool" for name in private_columns(project, stored_like)}
+    private = {"in": "int", "built": "bool", "timestamp": "timestamp"}
+    kinds |= {name: private[name.split("_")[4]] for name in private_columns(project, stored_like)}
     columns = [{"name": name, "data_type": types[kind]} for name, kind in (kinds | changes).items()]
     columns[0]["constraints"] = [{"type": "not_null"}]
     config = {
