@@ -11,7 +11,7 @@ text that has such a function in the `sql` mapping. Timestamps are naive UTC.
 import math
 import statistics
 from collections import Counter, defaultdict
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
@@ -107,10 +107,12 @@ class Table:
     """Rows by key. Keys are tuples.
 
     Of `rows` that repeat an id the earliest counts, as in SQL; `add` drops a known id, as `update()` does.
+    A table whose timestamp is a date is read `by_day`.
     """
 
-    def __init__(self, meta, rows=(), sql=None):
+    def __init__(self, meta, rows=(), sql=None, *, by_day=False):
         self.meta = meta
+        self.by_day = by_day
         self.sql = sql or {}
         self.rows = defaultdict(list)
         self.seen = set()
@@ -140,6 +142,9 @@ class Table:
     def newest(self, key):
         return max(map(self.time, self.rows[key]))
 
+    def read_at(self, moment):
+        return datetime.combine(moment, time()) if self.by_day and moment else moment
+
     def until(self, key, moment, inclusive):
         rows = self.rows.get(key, [])
         return [row for row in rows if self.time(row) < moment or (inclusive and self.time(row) == moment)]
@@ -151,9 +156,9 @@ class History(Table):
     Without an event id, `ties` are ordered by "value" (features declared in dbt) or by "arrival" (in Python).
     """
 
-    def __init__(self, meta, rows=(), sql=None, *, ties="value"):
+    def __init__(self, meta, rows=(), sql=None, *, ties="value", by_day=False):
         self.ties = ties
-        super().__init__(meta, rows, sql)
+        super().__init__(meta, rows, sql, by_day=by_day)
 
     def features(self):
         """Each output's name and definition, with one window each."""
@@ -168,6 +173,7 @@ class History(Table):
         """Every feature of `key` at `moment`. A training row is `inclusive=False`."""
         if None in key or moment is None:
             return {name: None for name, _ in self.features()}
+        moment = self.read_at(moment)
         events = self.until(key, moment, inclusive)
         values = {n: self.aggregate(f, events, moment) for n, f in self.features() if "expression" not in f}
         for name, feature in self.features():
@@ -205,25 +211,33 @@ class History(Table):
 class Plain(Table):
     """A plain table, of which `columns` are the features."""
 
-    def __init__(self, meta, rows=(), *, columns):
+    def __init__(self, meta, rows=(), *, columns, by_day=False):
         self.columns = columns
-        super().__init__(meta, rows)
+        super().__init__(meta, rows, by_day=by_day)
 
     def created(self, row):
         return row.get(self.meta.get("created_column"))
 
+    def valid_to(self, row):
+        return row.get(self.meta.get("valid_to_column"))
+
     def at(self, key, moment, inclusive=True):
-        """The newest row of `key` that is visible at `moment`."""
+        """The newest row of `key` that is visible at `moment`, unless it has ended."""
+        moment = self.read_at(moment)
         rows = [] if moment is None else self.until(key, moment, inclusive)
         rows = [row for row in rows if self.created(row) is None or self.created(row) <= moment]
         if self.meta.get("ttl"):
             rows = [row for row in rows if moment <= self.time(row) + duration(self.meta["ttl"])]
         newest = max(rows, key=self.rank, default={})
+        if (end := self.valid_to(newest)) and (end < moment or (inclusive and end == moment)):
+            newest = {}
         return {column: as_float(clean(newest.get(column))) for column in self.columns}
 
     def rank(self, row):
         values = [row[column] for column in self.columns]
-        return nulls_lowest(self.time(row), self.created(row), self.event_id(row), *values)
+        return nulls_lowest(
+            self.time(row), self.created(row), self.event_id(row), self.valid_to(row), *values
+        )
 
 
 def is_number(value):

@@ -1,7 +1,8 @@
 """Seeded random feature tables, dense in what goes wrong: ties, nulls, window edges, extremes and repeats."""
 
 import math
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, time, timedelta
 from decimal import Decimal
 from random import Random
 
@@ -89,6 +90,44 @@ def with_retries(random, rows, keys):
         if row["id"] is not None and newest[key] - row["ts"] <= DAY and random.random() < 0.2:
             later = {**row, **draw_values(random), "ts": row["ts"] + timedelta(minutes=30)}
             yield random.choice([row, later])
+
+
+def dated(scenario: Scenario) -> Scenario:
+    """The same table with its timestamps cut to dates. Retries become copies, since many would tie."""
+    firsts = {}
+
+    def cut(rows):
+        for row in rows:
+            dated = row | {"ts": row["ts"] and datetime.combine(row["ts"], time())}
+            yield dated if row.get("id") is None else firsts.setdefault(row["id"], dated)
+
+    return replace(
+        scenario,
+        name=f"{scenario.name}_dated",
+        columns=scenario.columns | {"ts": "date"},
+        early=list(cut(scenario.early)),
+        late=list(cut(scenario.late)),
+        as_of=datetime.combine(scenario.as_of, time()),
+    )
+
+
+def ending(scenario: Scenario) -> Scenario:
+    """The same plain table, in which half of the rows end, though none after its newest timestamp."""
+    newest = max(row["ts"] for rows in scenario.reference(scenario.rows).rows.values() for row in rows)
+
+    def ended(row):
+        random = Random(repr(row))  # a copy ends as its original does
+        life = timedelta(minutes=30 * random.choice([0, 1, 1, 2, 12, 48]))
+        return row | {"until": maybe(random, min((row["ts"] or START) + life, newest), missing=0.5)}
+
+    return replace(
+        scenario,
+        name=f"{scenario.name}_ending",
+        columns=scenario.columns | {"until": "timestamp"},
+        meta=scenario.meta | {"valid_to_column": "until"},
+        early=[ended(row) for row in scenario.early],
+        late=[ended(row) for row in scenario.late],
+    )
 
 
 def scenario(seed: int, size: int) -> Scenario:

@@ -40,13 +40,14 @@ class Scenario:
     def features(self):
         if self.is_history:
             return [name for name, _ in History(self.meta).features()]
-        roles = [self.meta.get(f"{role}_column") for role in ("timestamp", "event_id", "created")]
+        roles = [self.meta.get(f"{role}_column") for role in ("timestamp", "event_id", "created", "valid_to")]
         return [column for column in self.columns if column not in self.keys + roles]
 
     def reference(self, rows):
+        by_day = self.columns[self.meta["timestamp_column"]] == "date"
         if self.is_history:
-            return History(self.meta, rows, SQL)
-        return Plain(self.meta, rows, columns=self.features)
+            return History(self.meta, rows, SQL, by_day=by_day)
+        return Plain(self.meta, rows, columns=self.features, by_day=by_day)
 
     def add_served_models(self, project: Project, rows, tests=()) -> None:
         """The feature table over `rows`, and the latest model that the client reads."""

@@ -70,14 +70,6 @@ def test_uuids_enums_domains_numerics_and_a_columns_own_collation(built):
     assert explain("native", "grades", {"user_id": ID}, project_dir=built.path).value == 3
 
 
-def test_an_enum_is_refused_where_its_order_would_matter(project):
-    project.query("create type grade as enum ('a', 'B', 'A'); create domain reading as double precision")
-    project.model("native_events", NATIVE)
-    features = [{"name": "top", "aggregation": "max", "column": "grade"}]
-    project.model("native", history_of("ref('native_events')"), {**KEYED, "features": features})
-    assert "'grade' is an enum" in project.dbt("run", check=False).output
-
-
 def test_no_connection_is_left_open(built):
     set_profile(built, application_name="hydrating")
     engine = hydrate(built)

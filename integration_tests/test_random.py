@@ -4,10 +4,13 @@ import os
 
 import pytest
 from paths import Builds, assert_agree, every_path
-from random_scenarios import scenario
+from random_scenarios import dated, ending, scenario
 
 SEEDS = range(*map(int, os.environ.get("RANDOM_SEEDS", "0:6").split(":")))
 SCENARIOS = [scenario(seed, size=60) for seed in SEEDS]
+SCENARIOS += [dated(each) for each in SCENARIOS[::2]] + [
+    ending(each) for each in SCENARIOS if not each.is_history
+]
 
 
 @pytest.fixture(scope="module")

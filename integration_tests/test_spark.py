@@ -139,7 +139,7 @@ def test_a_collation_is_refused(project):
         "events", "select 'a' collate utf8_lcase as k, timestamp '2024-01-01' as ts, 1 as id, 1 as v"
     )
     project.model("history", history_of("ref('events')"), incremental.SMALL)
-    assert "'k' is an enum or has a collation" in project.dbt("run", check=False).output
+    assert "'k' has a collation" in project.dbt("run", check=False).output
 
 
 @pytest.fixture(scope="module")

@@ -141,19 +141,15 @@ def test_quoted_names(built):
 
 
 @pytest.mark.only("duckdb")
-def test_text_orders_by_code_point_whatever_its_type_says(project):
+def test_text_orders_by_code_point_whatever_its_collation(project):
     collated = """
-        select 1 as k, timestamp '2024-01-01' as ts, word collate nocase as word,
-            cast(word as enum('a', 'B', 'A')) as grade, null as untyped
+        select 1 as k, timestamp '2024-01-01' as ts, word collate nocase as word, null as untyped
         from (values ('a'), ('B'), ('A')) as words(word)"""
     project.model("collated", collated, materialized="view")
     features = [
-        {"name": f"{aggregation}_{column}", "aggregation": aggregation, "column": column}
-        for aggregation in ("max", "nunique", "first")
-        for column in ("word", "grade")
+        {"name": f"its_{name}", "aggregation": name, "column": "word"} for name in ("max", "nunique", "first")
     ]
     project.model("ordered", call("windowed_aggregate", "ref('collated')"), {**KEYS, "features": features})
     project.dbt("run")
     row = project.rows("ordered")[0]
-    for column in ("word", "grade"):
-        assert [row[f"{name}_{column}"] for name in ("max", "nunique", "first")] == ["a", 3, "A"]
+    assert [row[feature["name"]] for feature in features] == ["a", 3, "A"]

@@ -10,12 +10,13 @@
 
 {% macro default__label_feature_join(label_entity_column, label_timestamp_column, feature_entity_column, feature_timestamp_column, feature_next_timestamp_column) %}
   {#- Compared as they are, a zoned and a naive timestamp would be read in the connection's zone. #}
-  {%- set label_time = feature_store.to_micros(label_timestamp_column) -%}
+  {%- set next_time = feature_store.to_micros(feature_next_timestamp_column) %}
+  {%- set label_time = feature_store.floor_if_date(feature_timestamp_column, feature_store.to_micros(label_timestamp_column)) -%}
     (
         {%- for label_key, feature_key in zip(feature_store.as_list(label_entity_column), feature_store.as_list(feature_entity_column)) %}
-        ({{ label_key }}) = ({{ feature_key }}) and
+        {{ feature_store.equal_keys('(' ~ label_key ~ ')', '(' ~ feature_key ~ ')') }} and
         {%- endfor %}
         {{ feature_store.to_micros(feature_timestamp_column) }} < {{ label_time }}
-        and (({{ feature_next_timestamp_column }}) is null or {{ label_time }} <= {{ feature_store.to_micros(feature_next_timestamp_column) }})
+        and ({{ next_time }} is null or {{ label_time }} <= {{ next_time }})
     )
 {%- endmacro %}

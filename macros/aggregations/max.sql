@@ -1,5 +1,8 @@
 {% macro aggregation__max() %}
-  {% do return({'reads': ['value'], 'numeric': false, 'value': feature_store.max_value, 'state': feature_store.max_state}) %}
+  {% do return({
+    'reads': ['value'], 'takes': feature_store.ordered_types(), 'numeric': false,
+    'value': feature_store.max_value, 'state': feature_store.max_state
+  }) %}
 {% endmacro %}
 
 {% macro max_value(frame) %}

@@ -1,12 +1,17 @@
 {% macro aggregation__mean() %}
-  {% do return({'reads': ['value'], 'numeric': true, 'value': feature_store.mean_value, 'state': feature_store.mean_state}) %}
+  {% do return({
+    'reads': ['value'], 'takes': feature_store.summable_types(), 'numeric': true,
+    'value': feature_store.mean_value, 'state': feature_store.mean_state
+  }) %}
 {% endmacro %}
 
+{# The sum is exact where it can be, and only then becomes a double. #}
 {% macro mean_value(frame) %}
-  {% set total, count = feature_store.fold(frame, 'sum', feature_store.to_double(frame.value)), feature_store.fold(frame, 'count', frame.value) %}
-  {% do return(feature_store.nan_to_null('{} / nullif({}, 0)'.format(total, count))) %}
+  {% set total = feature_store.fold(frame, 'sum', feature_store.averageable(frame.value)) %}
+  {% set mean = '{} / nullif({}, 0)'.format(feature_store.to_inexact(total), feature_store.fold(frame, 'count', frame.value)) %}
+  {% do return(feature_store.from_summable(feature_store.nan_to_null(mean), frame.value_type)) %}
 {% endmacro %}
 
 {% macro mean_state(frame) %}
-  {% do return({'parts': ['nullif(count({}), 0)'.format(frame.value), 'sum({})'.format(feature_store.to_double(frame.value))]}) %}
+  {% do return(feature_store.total_state(frame, feature_store.averageable(frame.value))) %}
 {% endmacro %}

@@ -1,5 +1,8 @@
 {% macro aggregation__min() %}
-  {% do return({'reads': ['value'], 'numeric': false, 'value': feature_store.min_value, 'state': feature_store.min_state}) %}
+  {% do return({
+    'reads': ['value'], 'takes': feature_store.ordered_types(), 'numeric': false,
+    'value': feature_store.min_value, 'state': feature_store.min_state
+  }) %}
 {% endmacro %}
 
 {% macro min_value(frame) %}

@@ -1,3 +1,6 @@
 {% macro aggregation__mode() %}
-  {% do return({'reads': ['value'], 'numeric': false, 'value': feature_store.commonest_value, 'state': feature_store.tally_state}) %}
+  {% do return({
+    'reads': ['value'], 'takes': feature_store.ordered_types(), 'numeric': false,
+    'value': feature_store.commonest_value, 'state': feature_store.tally_state
+  }) %}
 {% endmacro %}

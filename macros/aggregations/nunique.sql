@@ -1,3 +1,6 @@
 {% macro aggregation__nunique() %}
-  {% do return({'reads': ['value'], 'numeric': true, 'value': feature_store.count_values, 'state': feature_store.tally_state}) %}
+  {% do return({
+    'reads': ['value'], 'takes': feature_store.ordered_types() + ['enum'], 'numeric': true,
+    'value': feature_store.count_values, 'state': feature_store.tally_state
+  }) %}
 {% endmacro %}

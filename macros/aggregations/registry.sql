@@ -2,6 +2,7 @@
   An aggregation is one file, with a macro called `aggregation__<name>` that returns:
 
     reads       what it takes from an event: 'value' (the column, where the filter holds), 'match' (the filter)
+    takes       the families of types (see `has_type`) that its column may have, unless it takes any
     numeric     whether its result is a number whatever its column, or an interval if it sums intervals
     parameters  the keys that a feature must give it, if any; a frame has their values under `parameters`
     value       a macro from a frame to the SQL of its result, made of the operations in plans/operations.sql

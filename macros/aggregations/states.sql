@@ -1,5 +1,10 @@
 {# States that several aggregations keep. #}
 
+{# How many values there are, and the sum of `number`, their summable form. #}
+{% macro total_state(frame, number) %}
+  {% do return({'parts': ['nullif(count({}), 0)'.format(frame.value), feature_store.from_summable('sum({})'.format(number), frame.value_type)]}) %}
+{% endmacro %}
+
 {# The time, id and value of the 'first' or 'last' matching event. #}
 {% macro picked_state(frame, end) %}
   {%- set rows %}

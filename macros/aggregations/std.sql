@@ -1,5 +1,8 @@
 {% macro aggregation__std() %}
-  {% do return({'reads': ['value'], 'numeric': true, 'value': feature_store.std_value, 'state': feature_store.std_state}) %}
+  {% do return({
+    'reads': ['value'], 'takes': feature_store.number_types(), 'numeric': true,
+    'value': feature_store.std_value, 'state': feature_store.std_state
+  }) %}
 {% endmacro %}
 
 {# Warehouses raise an error when a variance overflows, so values whose squares could are counted apart. #}

@@ -1,11 +1,15 @@
 {% macro aggregation__sum() %}
-  {% do return({'reads': ['value'], 'numeric': true, 'value': feature_store.sum_value, 'state': feature_store.sum_state}) %}
+  {% do return({
+    'reads': ['value'], 'takes': feature_store.summable_types(), 'numeric': true,
+    'value': feature_store.sum_value, 'state': feature_store.sum_state
+  }) %}
 {% endmacro %}
 
 {% macro sum_value(frame) %}
-  {% do return(feature_store.nan_to_null('coalesce({}, 0)'.format(feature_store.fold(frame, 'sum', feature_store.summable(frame.value))))) %}
+  {% set total = 'coalesce({}, {})'.format(feature_store.fold(frame, 'sum', feature_store.summable(frame.value)), feature_store.zero()) %}
+  {% do return(feature_store.from_summable(feature_store.nan_to_null(total), frame.value_type)) %}
 {% endmacro %}
 
 {% macro sum_state(frame) %}
-  {% do return({'parts': ['nullif(count({}), 0)'.format(frame.value), 'sum({})'.format(feature_store.summable(frame.value))]}) %}
+  {% do return(feature_store.total_state(frame, feature_store.summable(frame.value))) %}
 {% endmacro %}

@@ -16,6 +16,23 @@
   {% do return("length(cast(coalesce({}, cast('2000-01-01' as date)) as {})) = 10".format(timestamp, dbt.type_string())) %}
 {% endmacro %}
 
+{% macro default__has_type(value, families) %}
+  {% do return('cast(null as boolean)') %}
+{% endmacro %}
+
+{% macro default__unless_alike(key, text, types, alike) %}
+  {% do return(key if alike else text) %}
+{% endmacro %}
+
+{% macro default__equal_keys(label_key, table_key) %}
+  {% do return(label_key ~ ' = ' ~ table_key) %}
+{% endmacro %}
+
+{# The error of a failed cast quotes its text. #}
+{% macro default__fail_with(message) %}
+  {% do return('cast({} as boolean) is null'.format(message)) %}
+{% endmacro %}
+
 {% macro default__to_double(number) %}
   {% do return('cast(' ~ number ~ ' as double precision)') %}
 {% endmacro %}
@@ -25,8 +42,32 @@
   {% do return(value) %}
 {% endmacro %}
 
+{% macro default__to_inexact(amount) %}
+  {% do return(feature_store.to_double(amount)) %}
+{% endmacro %}
+
+{% macro default__magnitude(amount) %}
+  {% do return(feature_store.to_double(amount)) %}
+{% endmacro %}
+
 {% macro default__summable(number) %}
   {% do return(number) %}
+{% endmacro %}
+
+{% macro default__averageable(number) %}
+  {% do return(feature_store.summable(number)) %}
+{% endmacro %}
+
+{% macro default__from_summable(number, value_type) %}
+  {% do return(number) %}
+{% endmacro %}
+
+{% macro default__zero() %}
+  {% do return('0') %}
+{% endmacro %}
+
+{% macro default__sums_intervals() %}
+  {% do return(false) %}
 {% endmacro %}
 
 {% macro default__to_orderable(value) %}
@@ -66,7 +107,7 @@
   {% do return(none) %}
 {% endmacro %}
 
-{% macro default__uncleanable_columns(relation, names, ranked) %}
+{% macro default__uncleanable_columns(relation, names) %}
   {% do return([]) %}
 {% endmacro %}
 

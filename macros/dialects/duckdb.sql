@@ -10,12 +10,56 @@
   {% do return("typeof({}) = 'DATE'".format(timestamp)) %}
 {% endmacro %}
 
+{% macro duckdb__has_type(value, families) %}
+  {% set patterns = {
+    'boolean': 'BOOLEAN', 'integer': '[A-Z]*INT(EGER)?|"NULL"', 'decimal': 'DECIMAL.*[)]', 'float': 'FLOAT|DOUBLE', 'text': 'VARCHAR|JSON',
+    'enum': 'ENUM.*[)]', 'uuid': 'UUID', 'date': 'DATE', 'timestamp': 'TIMESTAMP[A-Z_ ]*', 'interval': 'INTERVAL'
+  } %}
+  {% do return(feature_store.duckdb_type_matches(value, feature_store.any_pattern(patterns, families))) %}
+{% endmacro %}
+
+{# Integers of any width are alike. The catalog is not asked, so that the SQL is the same before the tables exist. #}
+{% macro duckdb__unless_alike(key, text, types, alike) %}
+  {% set names = feature_store.format_each("regexp_replace(typeof({}), '^[A-Z]*INT$', 'INTEGER')", types) %}
+  {% do return(feature_store.duckdb_choose(names | join(' = '), key, text)) %}
+{% endmacro %}
+
+{% macro duckdb__equal_keys(label_key, table_key) %}
+  {% do return(feature_store.matched_keys(label_key, table_key, label_key, table_key, false) | join(' = ')) %}
+{% endmacro %}
+
+{% macro duckdb__fail_with(message) %}
+  {% do return('error({}) is null'.format(message)) %}
+{% endmacro %}
+
 {% macro duckdb__to_double(number) %}
   {% do return('cast(' ~ number ~ ' as double)') %}
 {% endmacro %}
 
 {% macro duckdb__widen_number(value) %}
   {% do return(feature_store.duckdb_convert_if(value, '[A-Z]*INT(EGER)?|FLOAT|DECIMAL.*[)]', 'try_cast(' ~ value ~ ' as double)')) %}
+{% endmacro %}
+
+{% macro duckdb__to_inexact(amount) %}
+  {% do return(feature_store.duckdb__widen_number(amount)) %}
+{% endmacro %}
+
+{% macro duckdb__magnitude(amount) %}
+  {% do return(feature_store.duckdb_convert_if(amount, 'INTERVAL', 'epoch(try_cast({} as interval))'.format(amount), feature_store.to_double(amount))) %}
+{% endmacro %}
+
+{# Intervals have no sum, but their microseconds have. #}
+{% macro duckdb__summable(number) %}
+  {% do return(feature_store.duckdb_convert_if(number, 'INTERVAL', 'epoch_us(try_cast({} as interval))'.format(number))) %}
+{% endmacro %}
+
+{% macro duckdb__from_summable(number, value_type) %}
+  {% set is_interval = "typeof({}) = 'INTERVAL'".format(value_type) %}
+  {% do return(feature_store.duckdb_choose(is_interval, 'to_microseconds(try_cast({} as bigint))'.format(number), number)) %}
+{% endmacro %}
+
+{% macro duckdb__sums_intervals() %}
+  {% do return(true) %}
 {% endmacro %}
 
 {% macro duckdb__nan_to_null(number) %}
@@ -102,12 +146,21 @@
 {% endmacro %}
 
 {#
-  `converted` if the type of `value` matches `types`, else `otherwise`, each with a type of its own. A CASE
-  must have one type, but a struct's field can be chosen while the query is bound. So the SQL is right for
-  any column, and the same whether or not its table exists yet.
+  `yes` if a `condition` on types holds, else `no`, each with a type of its own. A CASE must have one type, but a
+  struct's field can be chosen while the query is bound. So the SQL is right for any column, and the same whether or
+  not its table exists yet.
 #}
+{% macro duckdb_choose(condition, yes, no) %}
+  {% do return("struct_extract(struct_pack(yes := {}, no := {}), if({}, 'yes', 'no'))".format(yes, no, condition)) %}
+{% endmacro %}
+
+{# `converted` if the type of `value` matches `types`, else `otherwise`. #}
 {% macro duckdb_convert_if(value, types, converted, otherwise=none, suffix='') %}
-  {# In a list, even an untyped null has a type by then; the two dots match the list's brackets. #}
-  {% set matches = "typeof([{}]) similar to '({})..'".format(value, types) %}
-  {% do return("struct_extract(struct_pack(yes := if({0}, {1}, null){2}, no := {3}), if({0}, 'yes', 'no'))".format(matches, converted, suffix, otherwise or value)) %}
+  {% set matches = feature_store.duckdb_type_matches(value, types) %}
+  {% do return(feature_store.duckdb_choose(matches, 'if({}, {}, null){}'.format(matches, converted, suffix), otherwise or value)) %}
+{% endmacro %}
+
+{# In a list, even an untyped null has a type by then; the two dots match the list's brackets. #}
+{% macro duckdb_type_matches(value, types) %}
+  {% do return("(typeof([{}]) similar to '({})..')".format(value, types)) %}
 {% endmacro %}

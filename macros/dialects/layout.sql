@@ -36,3 +36,12 @@ with {{ (ctes | trim)[:-1] }}
 {% macro equal_columns(left, right, columns) %}
   {% do return(feature_store.format_each(left ~ '.{0} = ' ~ right ~ '.{0}', columns) | join(' and ')) %}
 {% endmacro %}
+
+{# A regular expression for any of `names`, given one for each. #}
+{% macro any_pattern(patterns, names) %}
+  {% set chosen = [] %}
+  {% for name in names if name in patterns %}
+    {% do chosen.append(patterns[name]) %}
+  {% endfor %}
+  {% do return(chosen | join('|')) %}
+{% endmacro %}

@@ -1,6 +1,6 @@
-{# From version 14, `extract` gives an exact numeric, and reads a naive timestamp or a date as UTC. #}
+{# From version 14, `extract` gives an exact numeric, and reads a naive timestamp or a date as UTC. Infinity is null. #}
 {% macro postgres__to_micros(timestamp) %}
-  {% do return('cast(extract(epoch from ' ~ timestamp ~ ') * 1000000 as bigint)') %}
+  {% do return('case when isfinite({0}) then cast(extract(epoch from {0}) * 1000000 as bigint) end'.format(timestamp)) %}
 {% endmacro %}
 
 {# An interval is multiplied by a double, which cannot hold the microseconds of a far date. #}
@@ -11,6 +11,15 @@
 {# `coalesce` takes a domain to its base type. #}
 {% macro postgres__is_date(timestamp) %}
   {% do return("pg_typeof(coalesce({}, null)) = cast('date' as regtype)".format(timestamp)) %}
+{% endmacro %}
+
+{% macro postgres__has_type(value, families) %}
+  {% set patterns = {
+    'boolean': 'bool', 'integer': 'int[248]', 'decimal': 'numeric', 'float': 'float[48]', 'text': 'text|varchar|bpchar|name|citext',
+    'enum': 'enum', 'uuid': 'uuid', 'date': 'date', 'timestamp': 'timestamp(tz)?', 'interval': 'interval'
+  } %}
+  {% set name = "case when typtype = 'e' then 'enum' else cast(typname as text) end" %}
+  {% do return("(select {} ~ '^({})$' from pg_type where oid = pg_typeof(coalesce({}, null)))".format(name, feature_store.any_pattern(patterns, families), value)) %}
 {% endmacro %}
 
 {#
@@ -39,9 +48,29 @@
   {% do return('{}({})'.format(function, feature_store.postgres_as_unicode(value))) %}
 {% endmacro %}
 
+{% macro postgres__to_inexact(amount) %}
+  {% do return('({} * cast(1 as double precision))'.format(amount)) %}
+{% endmacro %}
+
+{% macro postgres__magnitude(amount) -%}
+    case
+        when pg_typeof({{ amount }}) = cast('interval' as regtype) then extract(epoch from cast(cast({{ amount }} as text) as interval))
+        else cast(cast({{ amount }} as text) as double precision)
+    end
+{%- endmacro %}
+
 {# A sum of reals would be a real, and this makes them doubles. #}
 {% macro postgres__summable(number) %}
-  {% do return('(' ~ number ~ ' + 0)') %}
+  {% do return('(' ~ number ~ ' * 1)') %}
+{% endmacro %}
+
+{# A quoted literal takes the type of what is beside it. #}
+{% macro postgres__zero() %}
+  {% do return("'0'") %}
+{% endmacro %}
+
+{% macro postgres__sums_intervals() %}
+  {% do return(true) %}
 {% endmacro %}
 
 {# Booleans and UUIDs have no min or max, but arrays of anything have. #}
@@ -54,7 +83,7 @@
 {% endmacro %}
 
 {% macro postgres__nan_to_null(number) %}
-  {% do return("case when {0} <> numeric 'NaN' then {0} end".format(number)) %}
+  {% do return("case when cast({0} as text) <> 'NaN' then {0} end".format(number)) %}
 {% endmacro %}
 
 {% macro postgres__clean_value(value) %}
@@ -72,15 +101,6 @@
 
 {% macro postgres__zoned_type() %}
   {% do return('timestamp with time zone') %}
-{% endmacro %}
-
-{# An enum orders as it was declared, and no expression makes it text while it leaves other types alone. #}
-{% macro postgres__uncleanable_columns(relation, names, ranked) %}
-  {% set sql %}
-    select lower(attname) from pg_attribute join pg_type on pg_type.oid = atttypid
-    where attrelid = to_regclass($name${{ relation }}$name$) and typtype = 'e'
-  {% endset %}
-  {% do return(run_query(sql).columns[0].values() | select('in', ranked) | list if ranked else []) %}
 {% endmacro %}
 
 {% macro postgres__row_checksum(columns) %}

@@ -15,6 +15,29 @@
   {% do return(adapter.dispatch('is_date', 'feature_store')(timestamp)) %}
 {% endmacro %}
 
+{#
+  A condition: whether the type of `value` is in one of `families`, or null where SQL cannot tell. They are boolean,
+  integer, decimal, float, text, enum, uuid, date, timestamp and interval.
+#}
+{% macro has_type(value, families) %}
+  {% do return(adapter.dispatch('has_type', 'feature_store')(value, families)) %}
+{% endmacro %}
+
+{# `key` if the two `types`, as values, compare without loss, else `text`. That is sure if `alike`, and may be so if not. #}
+{% macro unless_alike(key, text, types, alike) %}
+  {% do return(adapter.dispatch('unless_alike', 'feature_store')(key, text, types, alike)) %}
+{% endmacro %}
+
+{# A condition on two sides of a join: whether a label's key is a feature table's. #}
+{% macro equal_keys(label_key, table_key) %}
+  {% do return(adapter.dispatch('equal_keys', 'feature_store')(label_key, table_key)) %}
+{% endmacro %}
+
+{# A condition that holds if the text `message` is null, and otherwise fails the query with it. #}
+{% macro fail_with(message) %}
+  {% do return(adapter.dispatch('fail_with', 'feature_store')(message)) %}
+{% endmacro %}
+
 {% macro to_double(number) %}
   {% do return(adapter.dispatch('to_double', 'feature_store')(number)) %}
 {% endmacro %}
@@ -24,9 +47,39 @@
   {% do return(adapter.dispatch('widen_number', 'feature_store')(value)) %}
 {% endmacro %}
 
-{# A number in a type whose sum is exact for integers and decimals, and a double for floats. #}
+{# A number as a double, or an interval as it is. #}
+{% macro to_inexact(amount) %}
+  {% do return(adapter.dispatch('to_inexact', 'feature_store')(amount)) %}
+{% endmacro %}
+
+{# A number, or an interval's seconds, as a double, for tests to measure differences by. #}
+{% macro magnitude(amount) %}
+  {% do return(adapter.dispatch('magnitude', 'feature_store')(amount)) %}
+{% endmacro %}
+
+{# A number or an interval in a type whose sum is exact, or a double for floats. #}
 {% macro summable(number) %}
   {% do return(adapter.dispatch('summable', 'feature_store')(number)) %}
+{% endmacro %}
+
+{# The same for a mean, which also takes booleans where the warehouse can cast them. #}
+{% macro averageable(number) %}
+  {% do return(adapter.dispatch('averageable', 'feature_store')(number)) %}
+{% endmacro %}
+
+{# A sum or a mean of those as an interval again, if `value_type` is one. #}
+{% macro from_summable(number, value_type) %}
+  {% do return(adapter.dispatch('from_summable', 'feature_store')(number, value_type)) %}
+{% endmacro %}
+
+{# The sum of nothing, whatever the type. #}
+{% macro zero() %}
+  {% do return(adapter.dispatch('zero', 'feature_store')()) %}
+{% endmacro %}
+
+{# Whether `summable` takes intervals. #}
+{% macro sums_intervals() %}
+  {% do return(adapter.dispatch('sums_intervals', 'feature_store')()) %}
 {% endmacro %}
 
 {# A value of any type in a form that has a min and a max, and the way back. #}
@@ -62,12 +115,9 @@
   {% do return(adapter.dispatch('zoned_type', 'feature_store')()) %}
 {% endmacro %}
 
-{#
-  Those of a relation's columns `names` that `clean_value` cannot make compare by code point. All are tested for
-  equality, and those in `ranked` for order too. Names are bare and in lower case.
-#}
-{% macro uncleanable_columns(relation, names, ranked) %}
-  {% do return(adapter.dispatch('uncleanable_columns', 'feature_store')(relation, names, ranked)) %}
+{# Those of a relation's columns `names`, bare and in lower case, that `clean_value` cannot make compare by code point. #}
+{% macro uncleanable_columns(relation, names) %}
+  {% do return(adapter.dispatch('uncleanable_columns', 'feature_store')(relation, names)) %}
 {% endmacro %}
 
 {#

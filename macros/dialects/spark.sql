@@ -15,6 +15,22 @@
   {% do return("typeof({}) = 'date'".format(timestamp)) %}
 {% endmacro %}
 
+{% macro spark__has_type(value, families) %}
+  {% set patterns = {
+    'boolean': 'boolean', 'integer': '[a-z]*int|void', 'decimal': 'decimal.*', 'float': 'float|double', 'text': 'string.*|(var)?char.*',
+    'date': 'date', 'timestamp': 'timestamp.*', 'interval': 'interval (day|hour|minute|second).*'
+  } %}
+  {% do return("(typeof({}) rlike '^({})$')".format(value, feature_store.any_pattern(patterns, families))) %}
+{% endmacro %}
+
+{% macro spark__equal_keys(label_key, table_key) %}
+  {% do return(feature_store.matched_keys(label_key, table_key, label_key, table_key, false) | join(' = ')) %}
+{% endmacro %}
+
+{% macro spark__fail_with(message) %}
+  {% do return('if({0} is null, true, raise_error({0}))'.format(message)) %}
+{% endmacro %}
+
 {% macro spark__zoned_type() %}
   {% do return('timestamp') %}
 {% endmacro %}
@@ -34,6 +50,11 @@
   {% do return('(' ~ number ~ ' + 0bd)') %}
 {% endmacro %}
 
+{# No one expression takes a boolean and keeps a decimal. #}
+{% macro spark__averageable(number) %}
+  {% do return(feature_store.to_double(number)) %}
+{% endmacro %}
+
 {% macro spark__nan_to_null(number) %}
   {% do return('if(isnan({0}), null, {0})'.format(number)) %}
 {% endmacro %}
@@ -43,7 +64,7 @@
 {% endmacro %}
 
 {# No expression drops a collation while it leaves other types alone. #}
-{% macro spark__uncleanable_columns(relation, names, ranked) %}
+{% macro spark__uncleanable_columns(relation, names) %}
   {% set found = [] %}
   {% for name, type, _ in run_query('describe query select * from {}'.format(relation)).rows %}
     {% do found.extend([name] if name | lower in names and modules.re.search(' collate (?!UTF8_BINARY$)', type) else []) %}

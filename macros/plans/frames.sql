@@ -3,7 +3,8 @@
 {% macro new_frame(table, feature, events) %}
   {% do return({
     'events': events, 'key_columns': table.key_columns, 'id': table.event_id_column and '__f__id',
-    'value': feature.value, 'match': feature.match, 'window': feature.window, 'parameters': feature.parameters
+    'value': feature.value, 'value_type': feature_store.null_like(feature.value, events),
+    'match': feature.match, 'window': feature.window, 'parameters': feature.parameters
   }) %}
 {% endmacro %}
 

@@ -3,6 +3,7 @@
   feature's view of its key's events, and gives SQL. A frame has:
 
     value       the input column, null on rows that do not match
+    value_type  a null of that column's type
     match       a column that is null on rows that are not matching events; none if all rows are
     now         the moment asked for
     parameters  the aggregation's own

@@ -27,6 +27,9 @@
     select
         {{ keys }}, visible_at,
         __f__time as stamped_at,
+        {%- if table.valid_to %}
+        __f__valid_to,
+        {%- endif %}
         row_number() over (
             partition by {{ keys }}, visible_at
             order by {{ feature_store.row_order(table, inputs, 'desc nulls last') }}
@@ -43,6 +46,10 @@
     where place = 1
         {%- if table.ttl %}
         and __f__time <= stamped_at + {{ table.ttl }}
+        {%- endif %}
+        {#- A strict probe sees nothing that happens at its own moment: neither a row's start, nor its end. #}
+        {%- if table.valid_to %}
+        and (__f__valid_to is null or __f__time {{ '<=' if strict else '<' }} __f__valid_to)
         {%- endif %}
 ),
 {%- endmacro %}

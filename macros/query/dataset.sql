@@ -3,6 +3,7 @@
   {%- set parts, outputs = [], [] %}
   {%- for table in tables %}
     {%- set name = '__f__{}_{}'.format(loop.index, modules.re.sub('[^a-z0-9]+', '_', table.name | lower)[:24]) %}
+    {%- set table = feature_store.with_matched_keys(table, label.relation, label.types) %}
     {%- do parts.append({'name': name, 'table': table, 'asked': feature_store.asked_columns(name, table, label)}) %}
     {%- for output, slot in feature_store.output_slots(table).items() %}
       {%- do outputs.append('{}.{} as {}'.format(name, slot, output)) %}
@@ -24,7 +25,10 @@ __f__labels as (
   {%- set name, table = part.name, part.table %}
 
 {{ name }}_probes as (
-    select distinct {% for column in part.asked %}{{ column.alias }} as {{ column.name }}{{ ', ' if not loop.last }}{% endfor %}
+    select distinct
+        {%- for column in part.asked %}
+        {{ column.clean }} as {{ column.name }}{{ ',' if not loop.last }}
+        {%- endfor %}
     from __f__labels
     where {% for column in part.asked %}{{ column.alias }} is not null{{ ' and ' if not loop.last }}{% endfor %}
 ),
@@ -40,24 +44,23 @@ __f__labels as (
     {%- for part in parts %}
     left join {{ part.name }}
         {%- for column in part.asked %}
-        {{ 'on' if loop.first else 'and' }} {{ part.name }}.{{ column.name }} = labels.{{ column.alias }}
+        {{ 'on' if loop.first else 'and' }} {{ part.name }}.{{ column.name }} = {{ column.clean }}
         {%- endfor %}
     {%- endfor %}
 {%- endcall %}
 {%- endmacro %}
 
-{# The key and time at which a label reads `table`: each column's `sql`, its `name` in a probe and its `alias` in the labels. #}
+{#
+  The key and time at which a label reads `table`. Each column has its `sql`, its `alias` among the labels, that
+  made `clean`, and its `name` in a probe.
+#}
 {% macro asked_columns(name, table, label) %}
-  {% set asked = {} %}
-  {% for key, column in zip(table.key_columns, table.label_columns) %}
-    {% do asked.update({key: feature_store.clean_value(column)}) %}
-  {% endfor %}
-  {% set moment = feature_store.to_micros(label.timestamp_column) %}
-  {% do asked.update({'__f__time': moment ~ (' - 1' if table.features and not table.inclusive else '')}) %}
-
   {% set columns = [] %}
-  {% for column, sql in asked.items() %}
-    {% do columns.append({'name': column, 'alias': name ~ column[4:], 'sql': sql}) %}
+  {% for key, sql in zip(table.key_columns, table.label_keys) %}
+    {% set alias = name ~ '_key_' ~ loop.index %}
+    {% do columns.append({'sql': sql, 'alias': alias, 'clean': feature_store.clean_value(alias), 'name': key}) %}
   {% endfor %}
-  {% do return(columns) %}
+  {% set moment = feature_store.moment_in(table, feature_store.to_micros(label.timestamp_column)) %}
+  {% set shift = ' - 1' if table.features and not table.inclusive else '' %}
+  {% do return(columns + [{'sql': moment ~ shift, 'alias': name ~ '_time', 'clean': name ~ '_time', 'name': '__f__time'}]) %}
 {% endmacro %}

@@ -47,5 +47,5 @@
 
 {# A feature's slot as an expression sees it. #}
 {% macro as_operand(feature) %}
-  {% do return((feature_store.to_double if feature.kind and feature.kind.numeric else feature_store.widen_number)(feature.slot)) %}
+  {% do return((feature_store.to_inexact if feature.kind and feature.kind.numeric else feature_store.widen_number)(feature.slot)) %}
 {% endmacro %}

@@ -19,7 +19,7 @@
     + (['__f__id as ' ~ table.event_id_column] if table.event_id_column else [])
     + feature_store.format_each('{} as {}', table.features | map(attribute='slot'), table.features | map(attribute='name') | list)
     + feature_store.feature_inputs(table.features) | list
-    + [feature_store.null_like(table.timestamp_column, '__f__source_clean') ~ ' as __f__timestamp_type']
+    + [feature_store.null_like(table.timestamp_column, '__f__parent') ~ ' as __f__timestamp_type']
     + ['cast(null as boolean) as ' ~ table.stamp]
   ) %}
 {% endmacro %}

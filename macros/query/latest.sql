@@ -2,6 +2,7 @@
 {% macro latest_query(table, as_of, stamp) %}
   {%- set keys, now = table.key_columns | join(', '), feature_store.now_micros() %}
   {%- set horizon = now ~ ' + ' ~ feature_store.day_micros() %}
+  {%- set as_of = as_of and feature_store.moment_in(table, as_of) %}
   {%- set state = {'ctes': '', 'joins': [], 'rows': '__f__rows'} if as_of
     else feature_store.history_state(table) if table.features else feature_store.plain_state(table) %}
 
@@ -27,7 +28,7 @@ __f__keys as (
         min(__f__time) as __f__oldest,
         max(__f__time) as __f__newest,
         max({{ feature_store.known_at(table, now) }}) as __f__moment,
-        max({{ feature_store.known_at(table, horizon) }}) as __f__reached,
+        max({{ feature_store.reached_at(table, horizon, now) }}) as __f__reached,
         {{ feature_store.moment_in(table, 'least(max(__f__time), {}) - 300000000'.format(now)) }} as __f__floor
     from __f__rows
     group by {{ keys }}
@@ -37,7 +38,7 @@ __f__as_of as (
     {%- if as_of %}
     select {{ as_of }} as __f__time
     {%- else %}
-    select least(max(__f__reached), {{ now }}) as __f__time
+    select {{ feature_store.moment_in(table, 'least(max(__f__reached), {})'.format(now)) }} as __f__time
     from __f__keys
     {%- endif %}
 ),
@@ -88,4 +89,10 @@ __f__probes as (
     {% do return('__f__time') %}
   {% endif %}
   {% do return('case when __f__created > __f__time and __f__created <= {} then __f__created else __f__time end'.format(limit)) %}
+{% endmacro %}
+
+{# The moment to which a row takes its table. An end that has passed counts, or a table's last deletion would never show. #}
+{% macro reached_at(table, horizon, now) %}
+  {% set known = feature_store.known_at(table, horizon) %}
+  {% do return('greatest({0}, case when __f__valid_to <= {1} then __f__valid_to else {0} end)'.format(known, now) if table.valid_to else known) %}
 {% endmacro %}

@@ -1,6 +1,6 @@
 {#
-  Every plan works on rows with private names: the table's `key_columns`, `__f__time` in microseconds, `__f__created`
-  and `__f__id` if it has them, and inputs `__f__in_*`. Values are clean, and no key or time is null.
+  Every plan works on rows with private names: the table's `key_columns`, `__f__time` in microseconds, `__f__created`,
+  `__f__id` and `__f__valid_to` if it has them, and inputs `__f__in_*`. Values are clean, and no key or time is null.
 #}
 
 {# The columns after the key, in the order in which they rank rows, each with its SQL over the table's own columns. #}
@@ -11,6 +11,9 @@
   {% endif %}
   {% if table.event_id_column %}
     {% do values.update({'__f__id': table.event_id_column}) %}
+  {% endif %}
+  {% if table.valid_to %}
+    {% do values.update({'__f__valid_to': table.valid_to}) %}
   {% endif %}
   {% do return(dict(values, **inputs)) %}
 {% endmacro %}
@@ -34,7 +37,7 @@
 
 {# CTEs that end in `name`: the rows of `source`, where `inputs` maps input columns to their SQL. #}
 {% macro read_rows(name, table, source, inputs, condition=none) %}
-  {%- set columns = dict(zip(table.key_columns, table.entity_columns), **feature_store.row_values(table, inputs)) %}
+  {%- set columns = dict(zip(table.key_columns, table.table_keys or table.entity_columns), **feature_store.row_values(table, inputs)) %}
 {%- call feature_store.cte(name ~ '_read', inlined=true) %}
     select
         {%- for column, sql in columns.items() %}
@@ -120,10 +123,14 @@
 {# CTEs that end in `__f__source`: a history table's parent as its features' SQL sees it. #}
 {% macro source_rows(table, relation) %}
   {%- set names = feature_store.named_columns(table) %}
+{%- call feature_store.cte('__f__parent', inlined=true) %}
+    select * from {{ relation }}
+{%- endcall %}
+
 {%- call feature_store.cte('__f__source_clean', inlined=true) %}
     select
         {{ feature_store.select_list(feature_store.clean_columns(names)) }}
-    from {{ relation }}
+    from __f__parent
 {%- endcall %}
 
 {%- call feature_store.cte('__f__source', inlined=true) %}
@@ -136,5 +143,5 @@
 {# CTEs that end in `name`: the events of a history table's parent. #}
 {% macro source_events(name, table, relation) %}
 {{- feature_store.source_rows(table, relation) }}
-{{- feature_store.first_attempts(name, table, '__f__source', feature_store.feature_inputs(table.features)) }}
+{{- feature_store.first_attempts(name, table, '__f__source', feature_store.feature_inputs(table.features), feature_store.input_guard(table)) }}
 {%- endmacro %}

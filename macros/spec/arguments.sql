@@ -14,6 +14,7 @@
   A `label` or `feature` argument as a table (see tables.sql), with also:
 
     relation   the SQL to select from
+    types      its columns' types by name, if they are known
     columns    the listed names; for a history table, `chosen` has their features
     outputs    those names with the prefix
 #}
@@ -36,7 +37,7 @@
   {% for name in columns %}
     {% do outputs.append(feature_store.affix_name(name, prefix)) %}
   {% endfor %}
-  {% do return(dict(table, relation=source, columns=columns, outputs=outputs)) %}
+  {% do return(dict(table, relation=source, types=feature_store.known_columns(source, table.node), columns=columns, outputs=outputs)) %}
 {% endmacro %}
 
 {% macro read_label(argument) %}

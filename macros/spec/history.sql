@@ -29,8 +29,8 @@
     {% endfor %}
   {% endfor %}
   {% if known %}
-    {% set ranked = table.features | selectattr('column') | rejectattr('kind.numeric') | map(attribute='column.text') %}
-    {% do feature_store.check_comparable(table.place, relation, feature_store.named_columns(table), ranked | list) %}
+    {% do feature_store.check_comparable(table.place, relation, feature_store.named_columns(table)) %}
+    {% do feature_store.check_input_types(table, relation, known) %}
   {% endif %}
 {% endmacro %}
 

@@ -49,7 +49,8 @@
     {% do found.update({'meta': given if 'entity_column' in given else named}) %}
   {% endif %}
   {% do return(dict(found,
-    id=node.get('unique_id'), name=node.name, parent=feature_store.events_id(node), is_source=node.get('resource_type') == 'source'
+    id=node.get('unique_id'), name=node.name, parent=feature_store.events_id(node), is_source=node.get('resource_type') == 'source',
+    snapshot=node.config if node.get('resource_type') == 'snapshot' else none
   )) %}
 {% endmacro %}
 

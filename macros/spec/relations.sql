@@ -24,7 +24,7 @@
 
 {# Warehouses cast text in ways of their own: some drop an offset, and some read a naive time in the session's zone. #}
 {% macro check_times(table, table_name, known) %}
-  {% for name in [table.timestamp_column, table.created_column] if name and known %}
+  {% for name in [table.timestamp_column, table.created_column, table.valid_to_column] if name and known %}
     {% if modules.re.match('(?i)(var)?char|text|string', known.get(feature_store.bare_name(name), '')) %}
       {% do feature_store.refuse(table.place, "'{}' is text in {}; cast it in a model upstream, or in a seed's `column_types`: to a timestamp with time zone if it has offsets, else to one without, which is read as UTC".format(name, table_name)) %}
     {% endif %}
@@ -44,24 +44,24 @@
   {% endfor %}
 {% endmacro %}
 
-{# Checks that the warehouse can compare the columns `names` by code point, and put those in `ranked` in order. #}
-{% macro check_comparable(place, relation, names, ranked) %}
+{# Checks that the warehouse can compare the columns `names` by code point. #}
+{% macro check_comparable(place, relation, names) %}
   {% set whole = relation.replace(limit=none, event_time_filter=none) %}
-  {% for name in feature_store.uncleanable_columns(whole, feature_store.bare_names(names), feature_store.bare_names(ranked)) %}
-    {% do feature_store.refuse(place, "'{}' is an enum or has a collation, so it would not compare by code point as it does in Python; cast it to plain text in a model upstream".format(name)) %}
+  {% for name in feature_store.uncleanable_columns(whole, feature_store.bare_names(names)) %}
+    {% do feature_store.refuse(place, "'{}' has a collation, so it would not compare by code point as it does in Python; cast it to plain text in a model upstream".format(name)) %}
   {% endfor %}
 {% endmacro %}
 
 {# Checks that a table given as an argument is up to date and has the columns `names`. #}
 {% macro check_columns(table, names) %}
-  {% set known = feature_store.known_columns(table.relation, table.node) %}
+  {% set known = table.types %}
   {% if known and table.features and table.stamp not in known %}
     {% do feature_store.refuse(table.place, 'it was built from older definitions, or not by windowed_aggregate; run `dbt run --select {}` first'.format(table.name)) %}
   {% endif %}
   {% do feature_store.check_known(model.name, names, table.name, known) %}
   {% do feature_store.check_times(table, table.name, known) %}
   {% if known and not table.features %}
-    {% do feature_store.check_comparable(table.place, table.relation, table.entity_columns, []) %}
+    {% do feature_store.check_comparable(table.place, table.relation, table.entity_columns) %}
   {% endif %}
 {% endmacro %}
 

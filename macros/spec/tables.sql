@@ -1,15 +1,16 @@
 {% macro plain_meta_keys() %}
-  {% do return(['entity', 'entity_column', 'timestamp_column', 'event_id_column', 'created_column', 'ttl']) %}
+  {% do return(['entity', 'entity_column', 'timestamp_column', 'event_id_column', 'created_column', 'valid_to_column', 'ttl']) %}
 {% endmacro %}
 
 {#
   A table, from its node and any `overrides` of its meta:
 
     name, place, node      its name, the start of errors about it, and what nodes.sql found
-    entity_columns, timestamp_column, event_id_column, created_column
+    entity_columns, timestamp_column, event_id_column, created_column, valid_to_column
                            names as written, or none
     key_columns            the private names of the key's parts, the same in every plan
     ttl                    microseconds, or none
+    valid_to, condition    see row_ends.sql
     features               see features.sql; none for a plain table
     definition             its meta, less what cannot change a value
     stamp                  the column that only a history table built from this definition, in this layout, has
@@ -38,9 +39,10 @@
     'features': feature_store.read_features(place, meta.features) if 'features' in meta else none,
     'definition': feature_store.definition_of(node.meta)
   } %}
-  {% for key in ['timestamp_column', 'event_id_column', 'created_column'] %}
+  {% for key in ['timestamp_column', 'event_id_column', 'created_column', 'valid_to_column'] %}
     {% do table.update({key: feature_store.checked_name(place, key, meta[key]) if meta.get(key) is not none else none}) %}
   {% endfor %}
+  {% do table.update(feature_store.read_row_ends(table)) %}
   {% if table.features %}
     {% do feature_store.check_history(table) %}
     {% do table.update({'stamp': '__f__built_from_' ~ feature_store.fingerprint([2, node.parent, table.definition])}) %}
@@ -50,11 +52,11 @@
 
 {# The columns that say whose a row is and when. #}
 {% macro identity_columns(table) %}
-  {% do return(table.entity_columns + [table.timestamp_column, table.event_id_column, table.created_column] | select | list) %}
+  {% do return(table.entity_columns + [table.timestamp_column, table.event_id_column, table.created_column, table.valid_to_column] | select | list) %}
 {% endmacro %}
 
 {% macro check_history(table) %}
-  {% for key in ['ttl', 'created_column'] if table[key] %}
+  {% for key in ['ttl', 'created_column', 'valid_to_column'] if table[key] %}
     {% do feature_store.refuse(table.place, '`{}` is for plain tables, and this one has `features`; remove it, and use a `window` to let values expire'.format(key)) %}
   {% endfor %}
   {% set taken = feature_store.bare_names(feature_store.identity_columns(table)) %}

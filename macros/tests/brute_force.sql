@@ -1,16 +1,23 @@
 {#
   Features the slow way: pair each probe with all the earlier rows of its key, then filter and aggregate anew for
   each feature. An aggregation either takes the first row in an `order`, or is the aggregate `result`. One that
-  is inexact has a `tolerance`, and one that is not null for no rows has a value for `nothing`.
+  is inexact has a `tolerance`, and one that is not null for no rows has a value for `nothing`. One that `adds`
+  its values gives an interval for intervals.
 #}
 {% macro brute_force_aggregation(feature, probe) %}
-  {% set x = feature_store.to_double('item') %}
+  {% set x = feature_store.magnitude('item') %}
   {% set by_time = '__f__time {0}, __f__id {0}, item {0}' %}
   {% set definitions = {
     'count': {'result': 'count(*)', 'nothing': 0},
-    'sum': {'result': 'sum({})'.format(feature_store.summable('item')), 'nothing': 0, 'tolerance': '1e-9 * sum(abs({}))'.format(x)},
+    'sum': {
+      'result': 'sum({})'.format(feature_store.summable('item')), 'nothing': feature_store.zero(), 'adds': true,
+      'tolerance': '1e-9 * sum(abs({}))'.format(x)
+    },
     'nunique': {'result': 'count(distinct item)', 'nothing': 0},
-    'mean': {'result': 'avg({})'.format(x), 'tolerance': '1e-9 * max(abs({}))'.format(x)},
+    'mean': {
+      'result': 'avg({})'.format(feature_store.to_inexact(feature_store.averageable('item'))), 'adds': true,
+      'tolerance': '1e-9 * max(abs({}))'.format(x)
+    },
     'min': {'order': 'item'},
     'max': {'order': 'item desc'},
     'std': {
@@ -36,7 +43,7 @@
 {% macro brute_force_values(name, table, rows, probes) %}
   {% set inputs = feature_store.feature_inputs(table.features) if table.features else feature_store.listed_inputs(table) %}
 {{ name }}_pairs as (
-    select probes.*, {{ feature_store.format_each('earlier.{}', ['__f__time', '__f__id', '__f__created'] + inputs | list) | join(', ') }}
+    select probes.*, {{ feature_store.format_each('earlier.{}', ['__f__time', '__f__id', '__f__created', '__f__valid_to'] + inputs | list) | join(', ') }}
     from {{ probes }} as probes
     join {{ rows }} as earlier
         on {{ feature_store.equal_columns('probes', 'earlier', table.key_columns) }}
@@ -54,7 +61,7 @@
 {{ name }}_visible as (
     select *, row_number() over (
         partition by {{ probe }}
-        order by {{ feature_store.format_each('{} desc nulls last', ['__f__time', '__f__created', '__f__id'] + inputs) | join(', ') }}
+        order by {{ feature_store.format_each('{} desc nulls last', ['__f__time', '__f__created', '__f__id', '__f__valid_to'] + inputs) | join(', ') }}
     ) as place
     from {{ name }}_pairs
     where coalesce(__f__created, __f__time) <= asked_at
@@ -63,7 +70,10 @@
 {{ name }} as (
     select {{ probe }}{% for input in inputs %}, {{ input }} as expected_{{ loop.index0 }}{% endfor %}
     from {{ probes }}
-    left join (select * from {{ name }}_visible where place = 1) as newest using ({{ probe }})
+    left join (
+        select * from {{ name }}_visible
+        where place = 1 and not coalesce(__f__valid_to {{ '<=' if table.inclusive else '<' }} asked_at, false)
+    ) as newest using ({{ probe }})
 ),
 {% endmacro %}
 
@@ -75,6 +85,7 @@
   {% for feature in aggregated %}
     {% set how, step = feature_store.brute_force_aggregation(feature, probe), name ~ feature.slot %}
     {% set result = 'coalesce({}.outcome, {})'.format(step, how.nothing) if 'nothing' in how else step ~ '.outcome' %}
+    {% set result = feature_store.from_summable(result, feature_store.null_like(feature.value, name ~ '_pairs')) if how.adds else result %}
     {% do columns.extend([result ~ ' as ' ~ feature.slot, '{}.tolerance as {}_tolerance'.format(step, feature.slot)]) %}
     {% do slots.extend([feature.slot, feature.slot ~ '_tolerance']) %}
 {{ step }}_rows as (
@@ -141,7 +152,10 @@
         then abs({{ feature_store.to_double(actual) }} - {{ feature_store.to_double(expected) }})
             < {{ tolerance }} + 1e-6 * abs({{ feature_store.to_double(expected) }})
     {% elif feature.kind and feature.kind.numeric %}
-    else abs({{ feature_store.to_double(actual) }} - {{ expected }}) < {{ tolerance }}
+      {# A mean of intervals is rounded to microseconds. #}
+    when {{ feature_store.has_type(actual, ['interval']) }}
+        then abs({{ feature_store.magnitude(actual) }} - {{ feature_store.magnitude(expected) }}) < {{ tolerance }} + 2e-6
+    else abs({{ feature_store.magnitude(actual) }} - {{ feature_store.magnitude(expected) }}) < {{ tolerance }}
     {% endif %}
   end
 {% endmacro %}

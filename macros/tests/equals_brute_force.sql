@@ -50,7 +50,7 @@ union all select * from wrong_{{ loop.index }}
 {#
   What to check in each kind of model:
 
-    tables                            its feature tables; `label_columns` are the model's columns with their keys
+    tables                            its feature tables; `label_keys` is SQL for the model's keys in them
     asked_at                          SQL for the moment that a row of the model answers for
     entity_columns, timestamp_column  the model's columns that tell its rows apart
     wanted                            the CTE that has a key and a time for each row that it should have
@@ -60,7 +60,7 @@ union all select * from wrong_{{ loop.index }}
   {% set table = feature_store.read_tested_table(relation) %}
   {% set names = table.features | map(attribute='name') | list %}
   {% do return(dict(table,
-    tables=[dict(table, chosen=table.features, outputs=names, label_columns=table.entity_columns, inclusive=true)],
+    tables=[dict(table, chosen=table.features, outputs=names, label_keys=table.entity_columns, inclusive=true)],
     asked_at=feature_store.to_micros(table.timestamp_column), wanted='rows_1', ctes=''
   )) %}
 {% endmacro %}
@@ -72,6 +72,7 @@ union all select * from wrong_{{ loop.index }}
     {% for name in feature_store.names_except(table.label_columns, label.columns + label.entity_columns) %}
       {% do feature_store.refuse(table.place, "the training set lacks '{}', which this table is matched on; add it to the label's `columns`".format(name)) %}
     {% endfor %}
+    {% do table.update(feature_store.with_matched_keys(table, 'tested', label.types)) %}
   {% endfor %}
   {# Labels in a CTE cannot be read, and so cannot be counted. #}
   {% set labels = 'tested' if label.relation is string else label.relation %}
@@ -83,20 +84,25 @@ union all select * from wrong_{{ loop.index }}
   {% set table, now = feature_store.read_latest_table(call.tables[0]), feature_store.now_micros() %}
   {% set built_at = '(select max(__f__evaluated_at) from tested)' if '__f__evaluated_at' in feature_store.tested_columns() else now %}
   {% set horizon = '{} + {}'.format(now, feature_store.day_micros()) %}
+  {% set as_of = call.as_of and feature_store.by_the_day(table, call.as_of) %}
   {% set ctes %}
 known as (
     select * from rows_1
     where __f__time <= {{ horizon }}
-    {% if call.as_of %}and __f__time <= {{ call.as_of }} and coalesce(__f__created, __f__time) <= {{ call.as_of }}{% endif %}
+    {% if as_of %}and __f__time <= {{ as_of }} and coalesce(__f__created, __f__time) <= {{ as_of }}{% endif %}
 ),
 newest as (select {{ table.key_columns | join(', ') }}, max(__f__time) as __f__time from known group by {{ table.key_columns | join(', ') }}),
 clock as (
-    select max(case when __f__created > __f__time and __f__created <= {{ horizon }} then __f__created else __f__time end) as reached
-    from known
+    select max(moment) as reached
+    from (
+        select __f__time as moment from known
+        union all select __f__created from known where __f__created <= {{ horizon }}
+        union all select __f__valid_to from known where __f__valid_to <= {{ now }}
+    ) as moments
 ),
   {% endset %}
   {% do return(dict(table,
-    tables=[dict(table, label_columns=table.entity_columns, inclusive=true)],
+    tables=[dict(table, label_keys=table.entity_columns, inclusive=true)],
     asked_at=call.as_of or 'least((select reached from clock), {})'.format(built_at), wanted='newest', ctes=ctes
   )) %}
 {% endmacro %}
@@ -104,12 +110,18 @@ clock as (
 {# CTEs that end in `name`, with a comma: the wrong values from `table`, at a sample of the model's keys and moments. #}
 {% macro wrong_values(name, table, rows, asked_at, sample) %}
   {% set probe = table.key_columns + ['asked_at'] %}
-{{ name }}_held as (
+  {% set held = dict(zip(table.key_columns, table.label_keys), asked_at=feature_store.by_the_day(table, asked_at)) %}
+{{ name }}_read as (
     select
-        {% for key in table.key_columns %}{{ feature_store.clean_value(table.label_columns[loop.index0]) }} as {{ key }}, {% endfor %}
-        {{ asked_at }} as asked_at
+        {{ feature_store.format_each('{} as {}', held.values(), held | list) | join(', ') }}
         {%- for output in table.outputs %}, {{ output }} as actual_{{ loop.index0 }}{% endfor %}
     from tested
+),
+{{ name }}_held as (
+    select
+        {% for key in table.key_columns %}{{ feature_store.clean_value(key) }} as {{ key }}, {% endfor %}asked_at
+        {%- for output in table.outputs %}, actual_{{ loop.index0 }}{% endfor %}
+    from {{ name }}_read
 ),
 {{ name }}_probes as (
     select *
@@ -137,4 +149,9 @@ clock as (
     where not coalesce({{ feature_store.agrees(table, loop.index0) | trim }}, false)
     {% endfor %}
 ),
+{% endmacro %}
+
+{# `micros`, or the start of its day if the rows that `table` comes from have dates. #}
+{% macro by_the_day(table, micros) %}
+  {% do return(feature_store.floor_if_date(feature_store.null_like(table.timestamp_column, feature_store.origin_relation(table)), micros)) %}
 {% endmacro %}

@@ -1,8 +1,8 @@
 {# How the tests read tables and report rows. They share only primitives with the plans that they check. #}
 
 {# CTEs that end in `name`, with a comma: `relation` as `columns`, a mapping from new names to SQL, all clean. #}
-{% macro renamed_rows(name, relation, columns) %}
-{{ name }}_all as (select * from {{ relation }}),
+{% macro renamed_rows(name, relation, columns, condition=none) %}
+{{ name }}_all as (select * from {{ relation }}{{ ' where ' ~ condition if condition }}),
 {{ name }}_renamed as (
     select {{ feature_store.format_each('{} as {}', columns.values() | list, columns | list) | join(', ') }}
     from {{ name }}_all
@@ -10,18 +10,19 @@
 {{ name }} as (select {{ feature_store.clean_columns(columns | list) | join(', ') }} from {{ name }}_renamed),
 {% endmacro %}
 
-{# The same for every row that a feature table comes from: its keys, time, id, creation, inputs and `extra`. #}
+{# The same for every row that a feature table comes from: its keys, time, id, creation, end, inputs and `extra`. #}
 {% macro received_rows(name, table, extra={}) %}
   {% set relation = feature_store.origin_relation(table) %}
   {% set columns = dict(
-    zip(table.key_columns, table.entity_columns),
+    zip(table.key_columns, table.table_keys or table.entity_columns),
     __f__time=feature_store.to_micros(table.timestamp_column),
     __f__id=table.event_id_column or 'cast(null as integer)',
     __f__created=feature_store.to_micros(table.created_column or table.timestamp_column),
+    __f__valid_to=table.valid_to or 'cast(null as {})'.format(dbt.type_bigint()),
     **extra
   ) %}
   {% if not table.features %}
-    {% do return(feature_store.renamed_rows(name, relation, columns)) %}
+    {% do return(feature_store.renamed_rows(name, relation, columns, table.condition)) %}
   {% endif %}
   {% set names = feature_store.named_columns(table) %}
   {% set names = names + feature_store.names_except(extra.values(), names) %}
@@ -39,7 +40,7 @@
     select *, {% if table.event_id_column -%}
         row_number() over (
             partition by {{ table.key_columns | join(', ') }}, __f__id
-            order by {{ feature_store.format_each('{} nulls first', ['__f__time', '__f__created'] + contents | list) | join(', ') }}
+            order by {{ feature_store.format_each('{} nulls first', ['__f__time', '__f__created', '__f__valid_to'] + contents | list) | join(', ') }}
         ){% else %}1{% endif %} as attempt
     from {{ name }}_received
     where not ({{ feature_store.any_null(table.key_columns + ['__f__time']) }})
@@ -49,10 +50,6 @@
 
 {% macro any_null(columns) %}
   {% do return(feature_store.format_each('{} is null', columns) | join(' or ')) %}
-{% endmacro %}
-
-{% macro as_text(value) %}
-  {% do return('cast({} as {})'.format(value, dbt.type_string())) %}
 {% endmacro %}
 
 {# A key as one text, to report or to hash; never to match. #}
