@@ -76,3 +76,17 @@ def test_a_history_table_follows_its_parent_from_dates_to_timestamps(project):
         project.source("daily", {"k": "int", "day": kind}, [(1, datetime(2024, 1, 2))])
         project.dbt("run")
         assert [row["n"] for row in project.rows("training")] == [seen]
+
+
+def test_no_label_leak_reads_days_and_keys_as_the_training_set_does(project):
+    """Each label's own event is on its day, and so is not seen."""
+    meta = KEYS | {"event_id_column": "id"}
+    project.source(
+        "daily", {"k": "text", "day": "date", "id": "int"}, [(k, DAYS[1][1], 1) for k in ("1", "guest")], meta
+    )
+    project.source("labels", {"k": "int", "day": "timestamp", "id": "int"}, [(*LABELS[0], 1)], KEYS)
+    label = "dict(table=source('raw', 'labels'), columns=['id'])"
+    table = "dict(table=source('raw', 'daily'), columns=['id'], prefix='last_')"
+    training = jinja(f"feature_store.create_dataset({label}, [{table}])")
+    project.model("training", training, tests=["feature_store.no_label_leak"])
+    assert [result.status for result in project.dbt("build").nodes.values()] == ["success", "pass"]

@@ -7,10 +7,17 @@ import pytest
 from scenarios import jinja
 
 KEYS = {"entity_column": "k", "timestamp_column": "ts"}
-COLUMNS = {"k": "int", "ts": "timestamp", "n": "int", "word": "text", "price": "decimal"}
+COLUMNS = {
+    "k": "int",
+    "ts": "timestamp",
+    "n": "int",
+    "word": "text",
+    "price": "decimal",
+    "seen": "timestamptz",
+}
 ROWS = [
-    (1, datetime(2024, 1, 1), 10, "low", Decimal("1000000.10")),
-    (1, datetime(2024, 1, 2), 30, "high", Decimal("-1000000.00")),
+    (1, datetime(2024, 1, 1), 10, "low", Decimal("1000000.10"), datetime(2024, 1, 1)),
+    (1, datetime(2024, 1, 2), 30, "high", Decimal("-1000000.00"), datetime(2024, 1, 2)),
 ]
 ENUM = "enum ('low', 'mid', 'high')"
 TYPED = {
@@ -87,6 +94,12 @@ def built(new_project):
         add_history(project, name, {"fine": of("sum", "n"), "wrong": feature})
     add_history(project, "passed_lists", {"wrong": REFUSED["nunique_of_lists"]}, "passed")
     add_history(project, "passed_enums", {"wrong": BY_ENUM_ORDER["enum_on_the_left"]}, "passed")
+    add_history(project, "passed_zones", {"hour_seen": of("max", "extract(hour from seen)")}, "passed")
+    texts = "with mine as (select 1 as k, cast('2024-01-01 00:00:00+02:00' as varchar(30)) as ts, 1 as v)"
+    project.model(
+        "text_times",
+        texts + jinja(f"feature_store.latest_timestamp(dict(table='mine', columns=['v'], **{KEYS}))"),
+    )
     add_history(project, "passed_fine", {"longest": ACCEPTED["longest"][0]}, "passed")
 
     for name, features in {"accepted": ACCEPTED, "summed": SUMMED}.items():
@@ -123,6 +136,17 @@ def test_an_enums_order_is_never_taken_for_the_alphabets(built, name):
 def test_an_ephemeral_parent_is_checked_as_the_query_runs(built):
     assert "passed_lists.wrong: nunique cannot take" in built.nodes["passed_lists"].message
     assert_values(built, {"longest": ACCEPTED["longest"]}, "passed_fine")
+
+
+def test_an_ephemeral_parents_zoned_column_is_utc_or_refused(built):
+    if built.warehouse.profile()["type"] == "duckdb":
+        assert [row["hour_seen"] for row in built.rows("passed_zones")] == [0, 0]
+    else:
+        assert "has a time zone" in built.nodes["passed_zones"].message
+
+
+def test_a_ctes_timestamp_cannot_be_text(built):
+    assert built.nodes["text_times"].status == "error"
 
 
 def test_what_needs_no_unknown_order_builds(built):

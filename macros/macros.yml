@@ -12,7 +12,7 @@ macros:
   - name: create_dataset
     description: >
       A training set: one row for each label row, with the features as they were just before its timestamp.
-      Windows are evaluated at each label's own time.
+      Windows are evaluated at each label's own time, or at the start of its day in a table of dates.
     arguments:
       - name: label
         type: dict[str, any]
@@ -50,7 +50,7 @@ macros:
         description: The timestamp, as a column or an expression.
 
   - name: label_feature_join
-    description: A join condition that matches a label with the newest feature row strictly before it.
+    description: A join condition that matches a label with the newest feature row strictly before it, or before its day if rows have dates.
     arguments:
       - name: label_entity_column
         type: any

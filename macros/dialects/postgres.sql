@@ -16,7 +16,7 @@
 {% macro postgres__has_type(value, families) %}
   {% set patterns = {
     'boolean': 'bool', 'integer': 'int[248]', 'decimal': 'numeric', 'float': 'float[48]', 'text': 'text|varchar|bpchar|name|citext',
-    'enum': 'enum', 'uuid': 'uuid', 'date': 'date', 'timestamp': 'timestamp(tz)?', 'interval': 'interval'
+    'enum': 'enum', 'uuid': 'uuid', 'date': 'date', 'timestamp': 'timestamp(tz)?', 'zoned': 'timestamptz', 'interval': 'interval'
   } %}
   {% set name = "case when typtype = 'e' then 'enum' else cast(typname as text) end" %}
   {% do return("(select {} ~ '^({})$' from pg_type where oid = pg_typeof(coalesce({}, null)))".format(name, feature_store.any_pattern(patterns, families), value)) %}

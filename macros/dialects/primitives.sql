@@ -17,7 +17,7 @@
 
 {#
   A condition: whether the type of `value` is in one of `families`, or null where SQL cannot tell. They are boolean,
-  integer, decimal, float, text, enum, uuid, date, timestamp and interval.
+  integer, decimal, float, text, enum, uuid, date, timestamp and interval; and zoned, where there is a `zoned_type`.
 #}
 {% macro has_type(value, families) %}
   {% do return(adapter.dispatch('has_type', 'feature_store')(value, families)) %}

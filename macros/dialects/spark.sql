@@ -4,7 +4,8 @@
 {% macro spark__to_micros(timestamp) %}
   {% set zoned = 'unix_micros(cast({} as timestamp_ltz))'.format(timestamp) %}
   {% set naive = "(cast({} as timestamp_ntz) - timestamp_ntz '1970-01-01') div interval '0.000001' second".format(timestamp) %}
-  {% do return("if(typeof({}) = 'timestamp', {}, {})".format(timestamp, zoned, naive)) %}
+  {% set text = "raise_error('a timestamp is text, whose offset a cast would drop; cast it to a timestamp first')" %}
+  {% do return("case typeof({}) when 'timestamp' then {} when 'string' then {} else {} end".format(timestamp, zoned, text, naive)) %}
 {% endmacro %}
 
 {% macro spark__from_micros(micros) %}
@@ -18,7 +19,7 @@
 {% macro spark__has_type(value, families) %}
   {% set patterns = {
     'boolean': 'boolean', 'integer': '[a-z]*int|void', 'decimal': 'decimal.*', 'float': 'float|double', 'text': 'string.*|(var)?char.*',
-    'date': 'date', 'timestamp': 'timestamp.*', 'interval': 'interval (day|hour|minute|second).*'
+    'date': 'date', 'timestamp': 'timestamp.*', 'zoned': 'timestamp', 'interval': 'interval (day|hour|minute|second).*'
   } %}
   {% do return("(typeof({}) rlike '^({})$')".format(value, feature_store.any_pattern(patterns, families))) %}
 {% endmacro %}

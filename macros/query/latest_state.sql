@@ -102,7 +102,7 @@ __f__recent as (
 ),
 
 {#- A row from the floor on may be tied with the moment asked for, and then hides nothing yet. #}
-{{- feature_store.ranked_rows('__f__ranked', table, '__f__recent', 'greatest(__f__floor - 1, case when __f__time < __f__floor then __f__time else __f__time + 1 end)') }}
+{{- feature_store.ranked_rows('__f__ranked', table, '__f__recent', 'case when __f__time < __f__floor then __f__floor - 1 else __f__time + 1 end') }}
 
 __f__kept as (
     select {{ columns }}, -standing as place

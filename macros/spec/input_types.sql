@@ -27,6 +27,12 @@
         'problem': "'{0}' is an enum, whose order Python does not know; use its place in that order as a number, or `cast({0} as text)` for the order of the alphabet".format(name)
       }) %}
     {% endfor %}
+    {% for name in feature_store.computed_names(table, feature) if not known and feature_store.zoned_type() %}
+      {% do faults.setdefault(feature_store.has_type(feature_store.null_like(name, '__f__parent'), ['zoned']), {
+        'place': feature.place,
+        'problem': "'{}' has a time zone, and an ephemeral model's cannot be made UTC; make the parent a view".format(name)
+      }) %}
+    {% endfor %}
     {% if feature.kind.takes %}
       {% do faults.setdefault('not ' ~ feature_store.has_type(feature_store.null_like(feature.column.sql, '__f__source'), feature.kind.takes), {
         'place': feature.place,
@@ -52,6 +58,15 @@
     {% endfor %}
   {% endfor %}
   {% do return(names) %}
+{% endmacro %}
+
+{# The columns that a feature's SQL computes with, less the table's timestamp. #}
+{% macro computed_names(table, feature) %}
+  {% set names = [] %}
+  {% for snippet in [feature.where, feature.column] if snippet and snippet.certain and not feature_store.is_name(snippet.text) %}
+    {% do names.extend(snippet.names) %}
+  {% endfor %}
+  {% do return(feature_store.names_except(names, [table.timestamp_column])) %}
 {% endmacro %}
 
 {# Asks the warehouse about a parent that is built. #}

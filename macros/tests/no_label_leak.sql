@@ -16,9 +16,11 @@
     {% if own or ties %}
       {# The training set is what must not leak, but it may have left out a column that the labels have. #}
       {% set labels = label.relation if feature_store.names_except(table.label_columns + own[:1], kept) else model %}
+      {% set table = feature_store.with_matched_keys(table, labels, label.types) %}
       {% do ctes.append(feature_store.renamed_rows(name ~ '_labels', labels, dict(
-        zip(table.key_columns, table.label_columns),
-        asked_at=feature_store.to_micros(label.timestamp_column), own_id=feature_store.as_text(own[0] if own else 'null')
+        zip(table.key_columns, table.label_keys),
+        asked_at=feature_store.moment_in(table, feature_store.to_micros(label.timestamp_column)),
+        own_id=feature_store.as_text(own[0] if own else 'null')
       ))) %}
       {% do ctes.append(feature_store.counted_rows(name, table, {'own_id': own[1]} if own else {})) %}
       {% do links.extend([feature_store.own_events(name, table)] if own else []) %}
