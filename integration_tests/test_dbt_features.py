@@ -150,7 +150,11 @@ def test_compile_empty_sample_and_defer(chain):
     before = compiled(chain.dbt("compile"))
     chain.dbt("run", "--empty")
     assert [chain.rows(name) for name in ("history", "training", "latest")] == [[], [], []]
-    assert compiled(chain.dbt("run")) == before
+    after = compiled(chain.dbt("run"))
+    if chain.warehouse.profile()["type"] != "duckdb":
+        # There, keys are compared as text until the catalog knows their types.
+        del before["training"], after["training"]
+    assert after == before
     assert spent(chain, "training") == [0, 1, 0]
 
     sample = "{'start': '2024-01-01 02:00:00', 'end': '2024-01-02'}"

@@ -26,6 +26,5 @@
     where {{ frame.value }} is not null
     group by {{ frame.key_columns | join(', ') }}, {{ frame.value }}
   {%- endset %}
-  {% set arrays = feature_store.ordered_arrays([frame.value, 'tally'], frame.value) %}
-  {% do return({'rows': rows, 'parts': arrays | map(attribute='non_null') | list}) %}
+  {% do return({'rows': rows, 'parts': [feature_store.ordered_array(frame.value, frame.value), feature_store.ordered_array('tally', frame.value)]}) %}
 {% endmacro %}

@@ -111,16 +111,19 @@
   {% do return([]) %}
 {% endmacro %}
 
-{% macro default__ordered_arrays(columns, position) %}
-  {% set arrays = [] %}
-  {% for column in columns %}
-    {% do arrays.append({
-      'non_null': 'array_agg({0} order by {1}) filter (where {0} is not null)'.format(column, position),
-      'present': 'array_agg({0} is not null order by {1})'.format(column, position)
-    }) %}
-  {% endfor %}
-  {% do return(arrays) %}
+{% macro default__ordered_array(value, position) %}
+  {% do return('array_agg({0} order by {1}) filter (where {0} is not null)'.format(value, position)) %}
 {% endmacro %}
+
+{% macro default__select_arrays(keys, columns, arrays, rows) %}
+    select
+        {{ keys }}
+        {%- for array in arrays %},
+        {{ feature_store.ordered_array('({} is not null)'.format(array.column) if array.presence else array.column, 'place') }} as {{ array.name }}
+        {%- endfor %}
+    from {{ rows }}
+    group by {{ keys }}
+{%- endmacro %}
 
 {# Ten digits of an MD5, read through `ascii` because no way to parse hexadecimal is common. #}
 {% macro default__row_checksum(columns) %}

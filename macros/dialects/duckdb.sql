@@ -41,21 +41,20 @@
 {% endmacro %}
 
 {% macro duckdb__to_inexact(amount) %}
-  {% do return(feature_store.duckdb__widen_number(amount)) %}
+  {% do return(feature_store.duckdb_if_interval(amount, amount, feature_store.to_double(amount))) %}
 {% endmacro %}
 
 {% macro duckdb__magnitude(amount) %}
-  {% do return(feature_store.duckdb_convert_if(amount, 'INTERVAL', 'epoch(try_cast({} as interval))'.format(amount), feature_store.to_double(amount))) %}
+  {% do return(feature_store.duckdb_if_interval(amount, 'epoch(try_cast({} as interval))'.format(amount), feature_store.to_double(amount))) %}
 {% endmacro %}
 
 {# Intervals have no sum, but their microseconds have. #}
 {% macro duckdb__summable(number) %}
-  {% do return(feature_store.duckdb_convert_if(number, 'INTERVAL', 'epoch_us(try_cast({} as interval))'.format(number))) %}
+  {% do return(feature_store.duckdb_if_interval(number, 'epoch_us(try_cast({} as interval))'.format(number), number)) %}
 {% endmacro %}
 
 {% macro duckdb__from_summable(number, value_type) %}
-  {% set is_interval = "typeof({}) = 'INTERVAL'".format(value_type) %}
-  {% do return(feature_store.duckdb_choose(is_interval, 'to_microseconds(try_cast({} as bigint))'.format(number), number)) %}
+  {% do return(feature_store.duckdb_if_interval(value_type, 'to_microseconds(try_cast({} as bigint))'.format(number), number)) %}
 {% endmacro %}
 
 {% macro duckdb__sums_intervals() %}
@@ -86,17 +85,33 @@
   ]) %}
 {% endmacro %}
 
-{# The arrays share one list and one sort, where each ordered aggregate would have its own. #}
-{% macro duckdb__ordered_arrays(columns, position) %}
-  {% set rows, arrays = 'list_sort(list(struct_pack(sorted_by := {}, {})))'.format(position, columns | join(', ')), [] %}
-  {% for column in columns %}
-    {% do arrays.append({
-      'non_null': 'list_filter(list_transform({}, lambda item: item.{}), lambda item: item is not null)'.format(rows, column),
-      'present': 'list_transform({}, lambda item: item.{} is not null)'.format(rows, column)
-    }) %}
-  {% endfor %}
-  {% do return(arrays) %}
+{# Sorting a list costs less than an ordered aggregate. #}
+{% macro duckdb__ordered_array(value, position) %}
+  {% set items = 'list(struct_pack(sorted_by := {1}, item := {0})) filter (where {0} is not null)'.format(value, position) %}
+  {% do return('list_transform(list_sort({}), lambda pair: pair.item)'.format(items)) %}
 {% endmacro %}
+
+{# The arrays share one list and one sort. It is by the columns themselves, which spares the sort that `place` takes. #}
+{% macro duckdb__select_arrays(keys, columns, arrays, rows) %}
+    select
+        {{ keys }}
+        {%- for array in arrays %},
+        {%- if array.presence %}
+        list_transform(items, lambda item: item.has_{{ array.column }}) as {{ array.name }}
+        {%- else %}
+        list_filter(list_transform(items, lambda item: item.{{ array.column }}), lambda item: item is not null) as {{ array.name }}
+        {%- endif %}
+        {%- endfor %}
+    from (
+        select {{ keys }}, list_sort(list(struct_pack(
+            {%- for column in columns %}
+            has_{{ column }} := {{ column }} is not null, {{ column }}{{ ',' if not loop.last }}
+            {%- endfor %}
+        ))) as items
+        from {{ rows }}
+        group by {{ keys }}
+    )
+{%- endmacro %}
 
 {# 128-bit numbers hash as the xor of their halves, which makes 0 and -1 alike; their text does not. #}
 {% macro duckdb__row_checksum(columns) %}
@@ -152,6 +167,10 @@
 #}
 {% macro duckdb_choose(condition, yes, no) %}
   {% do return("struct_extract(struct_pack(yes := {}, no := {}), if({}, 'yes', 'no'))".format(yes, no, condition)) %}
+{% endmacro %}
+
+{% macro duckdb_if_interval(value, yes, no) %}
+  {% do return(feature_store.duckdb_choose("typeof({}) = 'INTERVAL'".format(value), yes, no)) %}
 {% endmacro %}
 
 {# `converted` if the type of `value` matches `types`, else `otherwise`. #}

@@ -120,12 +120,17 @@
   {% do return(adapter.dispatch('uncleanable_columns', 'feature_store')(relation, names)) %}
 {% endmacro %}
 
+{# An aggregate: the non-null values of `value`, in an array ordered by the unique column `position`. #}
+{% macro ordered_array(value, position) %}
+  {% do return(adapter.dispatch('ordered_array', 'feature_store')(value, position)) %}
+{% endmacro %}
+
 {#
-  Two aggregates for each of `columns`, both arrays in the order of the unique column `position`: `non_null`, its
-  values, and `present`, whether each row has one.
+  A select of `keys` and arrays of each key's `rows`, whose `place` orders them as `columns` do, nulls first. Each of
+  `arrays` has a `name`, a `column`, and whether it holds that column's `presence` in place of its non-null values.
 #}
-{% macro ordered_arrays(columns, position) %}
-  {% do return(adapter.dispatch('ordered_arrays', 'feature_store')(columns, position)) %}
+{% macro select_arrays(keys, columns, arrays, rows) %}
+  {% do return(adapter.dispatch('select_arrays', 'feature_store')(keys, columns, arrays, rows)) %}
 {% endmacro %}
 
 {# A number that stands for the values of `columns`, and that can be summed over any number of rows. #}

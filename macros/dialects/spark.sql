@@ -74,15 +74,8 @@
 {% endmacro %}
 
 {# `collect_list` has no order, and drops nulls. #}
-{% macro spark__ordered_arrays(columns, position) %}
-  {% set arrays = [] %}
-  {% for column in columns %}
-    {% do arrays.append({
-      'non_null': 'sort_array(collect_list(if({0} is null, null, struct({1} as position, {0} as item)))).item'.format(column, position),
-      'present': 'sort_array(collect_list(struct({1} as position, {0} is not null as item))).item'.format(column, position)
-    }) %}
-  {% endfor %}
-  {% do return(arrays) %}
+{% macro spark__ordered_array(value, position) %}
+  {% do return('sort_array(collect_list(if({0} is null, null, struct({1} as position, {0} as item)))).item'.format(value, position)) %}
 {% endmacro %}
 
 {# The hash skips nulls, so it is told where they are. #}

@@ -125,7 +125,7 @@ __f__older as (
 {%- if table.event_id_column %}
 
 __f__known as (
-    select {{ keys }}, {{ feature_store.ordered_arrays(['__f__id'], '__f__id')[0].non_null }} as __f__known_ids
+    select {{ keys }}, {{ feature_store.ordered_array('__f__id', '__f__id') }} as __f__known_ids
     from __f__rows
     join __f__keys using ({{ keys }})
     where __f__id is not null and __f__time >= __f__newest - {{ [table.ttl or 0, feature_store.day_micros()] | max }}
@@ -144,24 +144,18 @@ __f__known as (
 
 {# The `cte` called `__f__arrays`, and its `columns`: each key's `rows` in the order of their `place`. #}
 {% macro row_arrays(table, inputs, rows) %}
-  {%- set columns, arrays = feature_store.value_columns(table, inputs), {} %}
-  {%- for column, array in zip(columns, feature_store.ordered_arrays(columns, 'place')) %}
-    {%- set name = {'__f__time': 'times', '__f__id': 'ids'}.get(column, column[5:]) %}
-    {%- do arrays.update({'__f__' ~ name: array.non_null}) %}
-    {%- do arrays.update({} if name == 'times' else {'__f__has_' ~ name: array.present}) %}
+  {%- set columns = feature_store.value_columns(table, inputs) %}
+  {%- set arrays = [{'name': '__f__times', 'column': '__f__time', 'presence': false}] %}
+  {%- for column in columns[1:] %}
+    {%- set series = 'ids' if column == '__f__id' else column[5:] %}
+    {%- do arrays.append({'name': '__f__' ~ series, 'column': column, 'presence': false}) %}
+    {%- do arrays.append({'name': '__f__has_' ~ series, 'column': column, 'presence': true}) %}
   {%- endfor %}
 
   {%- set cte %}
 
-__f__arrays as (
-    select
-        {{ table.key_columns | join(', ') }}
-        {%- for name, sql in arrays.items() %},
-        {{ sql }} as {{ name }}
-        {%- endfor %}
-    from {{ rows }}
-    group by {{ table.key_columns | join(', ') }}
+__f__arrays as ({{ feature_store.select_arrays(table.key_columns | join(', '), columns, arrays, rows) }}
 ),
   {%- endset %}
-  {% do return({'cte': cte, 'columns': feature_store.format_each('__f__arrays.{}', arrays)}) %}
+  {% do return({'cte': cte, 'columns': feature_store.format_each('__f__arrays.{}', arrays | map(attribute='name'))}) %}
 {% endmacro %}
