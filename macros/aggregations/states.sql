@@ -1,5 +1,10 @@
 {# States that several aggregations keep. #}
 
+{# How many values there are, and the sum of `number`, their summable form. #}
+{% macro total_state(frame, number) %}
+  {% do return({'parts': ['nullif(count({}), 0)'.format(frame.value), feature_store.from_summable('sum({})'.format(number), frame.value_type)]}) %}
+{% endmacro %}
+
 {# The time, id and value of the 'first' or 'last' matching event. #}
 {% macro picked_state(frame, end) %}
   {%- set rows %}
@@ -21,6 +26,5 @@
     where {{ frame.value }} is not null
     group by {{ frame.key_columns | join(', ') }}, {{ frame.value }}
   {%- endset %}
-  {% set arrays = feature_store.ordered_arrays([frame.value, 'tally'], frame.value) %}
-  {% do return({'rows': rows, 'parts': arrays | map(attribute='non_null') | list}) %}
+  {% do return({'rows': rows, 'parts': [feature_store.ordered_array(frame.value, frame.value), feature_store.ordered_array('tally', frame.value)]}) %}
 {% endmacro %}

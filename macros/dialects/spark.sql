@@ -4,7 +4,8 @@
 {% macro spark__to_micros(timestamp) %}
   {% set zoned = 'unix_micros(cast({} as timestamp_ltz))'.format(timestamp) %}
   {% set naive = "(cast({} as timestamp_ntz) - timestamp_ntz '1970-01-01') div interval '0.000001' second".format(timestamp) %}
-  {% do return("if(typeof({}) = 'timestamp', {}, {})".format(timestamp, zoned, naive)) %}
+  {% set text = "raise_error('a timestamp is text, whose offset a cast would drop; cast it to a timestamp first')" %}
+  {% do return("case typeof({}) when 'timestamp' then {} when 'string' then {} else {} end".format(timestamp, zoned, text, naive)) %}
 {% endmacro %}
 
 {% macro spark__from_micros(micros) %}
@@ -13,6 +14,22 @@
 
 {% macro spark__is_date(timestamp) %}
   {% do return("typeof({}) = 'date'".format(timestamp)) %}
+{% endmacro %}
+
+{% macro spark__has_type(value, families) %}
+  {% set patterns = {
+    'boolean': 'boolean', 'integer': '[a-z]*int|void', 'decimal': 'decimal.*', 'float': 'float|double', 'text': 'string.*|(var)?char.*',
+    'date': 'date', 'timestamp': 'timestamp.*', 'zoned': 'timestamp', 'interval': 'interval (day|hour|minute|second).*'
+  } %}
+  {% do return("(typeof({}) rlike '^({})$')".format(value, feature_store.any_pattern(patterns, families))) %}
+{% endmacro %}
+
+{% macro spark__equal_keys(label_key, table_key) %}
+  {% do return(feature_store.matched_keys(label_key, table_key, label_key, table_key, false) | join(' = ')) %}
+{% endmacro %}
+
+{% macro spark__fail_with(message) %}
+  {% do return('if({0} is null, true, raise_error({0}))'.format(message)) %}
 {% endmacro %}
 
 {% macro spark__zoned_type() %}
@@ -34,6 +51,11 @@
   {% do return('(' ~ number ~ ' + 0bd)') %}
 {% endmacro %}
 
+{# No one expression takes a boolean and keeps a decimal. #}
+{% macro spark__averageable(number) %}
+  {% do return(feature_store.to_double(number)) %}
+{% endmacro %}
+
 {% macro spark__nan_to_null(number) %}
   {% do return('if(isnan({0}), null, {0})'.format(number)) %}
 {% endmacro %}
@@ -43,7 +65,7 @@
 {% endmacro %}
 
 {# No expression drops a collation while it leaves other types alone. #}
-{% macro spark__uncleanable_columns(relation, names, ranked) %}
+{% macro spark__uncleanable_columns(relation, names) %}
   {% set found = [] %}
   {% for name, type, _ in run_query('describe query select * from {}'.format(relation)).rows %}
     {% do found.extend([name] if name | lower in names and modules.re.search(' collate (?!UTF8_BINARY$)', type) else []) %}
@@ -52,15 +74,8 @@
 {% endmacro %}
 
 {# `collect_list` has no order, and drops nulls. #}
-{% macro spark__ordered_arrays(columns, position) %}
-  {% set arrays = [] %}
-  {% for column in columns %}
-    {% do arrays.append({
-      'non_null': 'sort_array(collect_list(if({0} is null, null, struct({1} as position, {0} as item)))).item'.format(column, position),
-      'present': 'sort_array(collect_list(struct({1} as position, {0} is not null as item))).item'.format(column, position)
-    }) %}
-  {% endfor %}
-  {% do return(arrays) %}
+{% macro spark__ordered_array(value, position) %}
+  {% do return('sort_array(collect_list(if({0} is null, null, struct({1} as position, {0} as item)))).item'.format(value, position)) %}
 {% endmacro %}
 
 {# The hash skips nulls, so it is told where they are. #}
