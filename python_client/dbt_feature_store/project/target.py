@@ -19,7 +19,7 @@ class Target:
     label: str  # as macros/spec/nodes.sql records it
     path: Path  # of dbt's output
     profiles: Path
-    files: list[Path]  # that it was read from
+    files: list[Path]  # that it was read from, or would be if they were there
     credentials: Any = field(repr=False)
 
     def __post_init__(self) -> None:
@@ -31,10 +31,21 @@ class Target:
         return self._read_from != self._inputs()
 
     def _inputs(self) -> object:
-        return dict(os.environ), [file.exists() and file.stat().st_mtime_ns for file in self.files]
+        return dict(os.environ), [file.is_file() and file.read_bytes() for file in self.files]
+
+
+_found: dict[tuple[Path, Path | None, str | None], Target] = {}
 
 
 def find_target(directory: Path, profiles_dir: Path | None, name: str | None) -> Target:
+    """dbt is asked again only once a file or a variable has changed."""
+    asked = (directory, profiles_dir, name)
+    if asked not in _found or _found[asked].is_stale:
+        _found[asked] = _ask_dbt(*asked)
+    return _found[asked]
+
+
+def _ask_dbt(directory: Path, profiles_dir: Path | None, name: str | None) -> Target:
     if not (directory / "dbt_project.yml").is_file():
         raise ProjectError(f"{directory} has no dbt_project.yml; give the folder of a dbt project")
     if not (find_spec("dbt") and find_spec("dbt.cli")):
