@@ -4,15 +4,24 @@ import argparse
 import shlex
 import sys
 import tempfile
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 
 from . import report
+from .contest import Contest
 from .jobs import SUITES
 from .runner import Runner
 
 JOBS = [job for suite in SUITES.values() for job in suite]
+MOST_SLOWDOWN = 1.15
+
+
+def against(checkout: Path, contest: Contest) -> Contest:
+    """The same contest, with another version of this project as the only peer."""
+    other = replace(contest.ours, name=checkout.name, environment=str(checkout.resolve() / ".venv"))
+    return Contest(contest.case, contest.ours, (other,), 1 / MOST_SLOWDOWN)
 
 
 def parse() -> argparse.Namespace:
@@ -29,6 +38,9 @@ def parse() -> argparse.Namespace:
     )
     parser.add_argument("--case", default="", help="only cases whose name has this text")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of events")
+    parser.add_argument(
+        "--against", type=Path, metavar="CHECKOUT", help="race another version, which has its own .venv"
+    )
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables here too")
     parser.add_argument("--svg", type=Path, metavar="FILE", help="write a chart of the speed-ups")
     options = parser.parse_args()
@@ -39,7 +51,7 @@ def parse() -> argparse.Namespace:
     for job in dict.fromkeys(jobs):
         module = import_module(f"benchmarks.jobs.{job}")
         contests = [
-            contest
+            against(options.against, contest) if options.against else contest
             for contest in module.contests()
             if options.case in contest.case
             and (not options.shape or contest.ours.data.shape in options.shape)

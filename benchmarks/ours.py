@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from .workload import PLAIN_COLUMNS, Workload
 
-ROOT = Path(__file__).parent.parent
+CHECKOUT = Path(sys.prefix).parent  # of this environment, which `--against` changes
 LABEL = "{'table': ref('labels'), 'columns': ['label_id'], 'entity_column': %r, 'timestamp_column': 'ts'}"
 PLAIN = f"{{'table': ref('plain'), 'columns': {[*PLAIN_COLUMNS]}}}"
 
@@ -35,12 +35,12 @@ def project(data: Workload, memory_limit: str | None = None) -> Path:
     """A dbt project with nothing built at first. Contestants with the same data share it."""
     import yaml
 
-    folder = data.folder / md5(repr((data, memory_limit)).encode()).hexdigest()
+    folder = data.folder / md5(repr((data, memory_limit, CHECKOUT)).encode()).hexdigest()
     if folder.exists():
         return folder
     package = folder / "dbt_packages/feature_store"
-    shutil.copytree(ROOT / "macros", package / "macros")
-    shutil.copy(ROOT / "dbt_project.yml", package)
+    shutil.copytree(CHECKOUT / "macros", package / "macros")
+    shutil.copy(CHECKOUT / "dbt_project.yml", package)
 
     label = LABEL % (data.keys,)
     calls = {

@@ -68,7 +68,7 @@ class Workload:
     """Events over 90 days, in order of time, and a label five hours after every tenth of them.
 
     sparse: a key per ten events, uniform. skewed: as many, the k-th weighted 1/k^0.9. hot: 50 keys.
-    even: two events for each key. flights: New York's departures of 2013, by plane.
+    single: one key. even: two events for each key. flights: New York's departures of 2013, by plane.
     `twist` is "text" or "composite" for such keys, "ties" for timestamps cut to the day, "year" for a year
     of events, or "plain" to add a table of ready values with a row for each event.
     """
@@ -158,7 +158,7 @@ class Workload:
         if self.shape == "skewed":
             weights = np.arange(1, self.rows // 10 + 1) ** -0.9
             return random.choice(len(weights), self.rows, p=weights / weights.sum())
-        return random.integers(0, {"sparse": self.rows // 10, "hot": 50}[self.shape], self.rows)
+        return random.integers(0, {"sparse": self.rows // 10, "hot": 50, "single": 1}[self.shape], self.rows)
 
 
 def _event_types(is_purchase: np.ndarray) -> pa.Array:

@@ -1,5 +1,6 @@
 """`update()` on other streams, timed as in `update`, and features that call the user's functions.
-Late events: one in ten comes up to a week late. Known keys: the second half of the events, after the first.
+Late events: one in ten comes up to a week late. Very late: each of 100 events follows 50,000 newer ones of its
+key. Known keys: the second half of the events, after the first.
 """
 
 from dataclasses import replace
@@ -15,7 +16,7 @@ from ..stopwatch import Stopwatch
 from ..workload import FEATURES, HOUR, MANY_FEATURES, Spec, Workload, without
 from .update import stream
 
-ROWS = 100_000
+ROWS, VERY_LATE = 100_000, 100
 
 
 def update(data: Workload, watch: Stopwatch, late: float = 0) -> pa.Table:
@@ -24,6 +25,14 @@ def update(data: Workload, watch: Stopwatch, late: float = 0) -> pa.Table:
     arrivals = np.argsort(events["ts"].to_numpy().astype(np.int64) + delays, kind="stable")
     with ours.engine(data, "store") as engine:
         stream(watch, events.take(arrivals).to_pylist(), engine.update, engine.flush)
+        return ours.served(data, engine)
+
+
+def update_very_late(data: Workload, watch: Stopwatch) -> pa.Table:
+    events = data.read().to_pylist()
+    with ours.engine(data, "store") as engine:
+        engine.update_many(events[VERY_LATE:])
+        stream(watch, events[:VERY_LATE], engine.update)
         return ours.served(data, engine)
 
 
@@ -97,6 +106,7 @@ def contests():
     yield contest("update, from_dbt, 12 features", update_built, Workload("skewed", ROWS, windows))
     for shape in ("sparse", "hot"):
         yield contest(f"update, late events, {shape}", update, Workload(shape, ROWS), 0.1)
+    yield contest("update, 50,000 rows late", update_very_late, Workload("single", 50_000 + VERY_LATE))
     for shape in ("sparse", "hot"):
         data = Workload(shape, 400_000)
         fresh = Entry("on new keys", compute_halves, data, (False,))

@@ -47,4 +47,4 @@ def river(data: Workload, watch: Stopwatch) -> pa.Table:
 def contests():
     for shape in SHAPES:
         data = Workload(shape, 250_000, river_stats.FEATURES)
-        yield Contest(shape, Entry("ours", update, data), (Entry("River", river, data),), 4, {TAIL: 5})
+        yield Contest(shape, Entry("ours", update, data), (Entry("River", river, data),), limits={TAIL: 5})
