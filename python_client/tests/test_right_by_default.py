@@ -247,3 +247,69 @@ def test_programs_written_for_feature_engine(tmp_path, caplog):
     assert fe.get_online_features(entity_name="user", k="a") == {"n": 1}
     [record] = fe.get_offline_features(entity_name="user", feature_name="n", k="a")
     assert (record.entity_name, record.entity_key, record.value) == ("user", "a", 1)
+
+
+PAGE_VIEWS = Feature("views", Entity("page", "page"), "count")
+
+
+@pytest.mark.parametrize("also_stored", [{}, {"note": "kept"}])
+def test_rows_that_come_again_with_new_columns_fill_them_in(tmp_path, also_stored):
+    features = (COUNT, Feature("y", USER, "sum", on="y"), PAGE_VIEWS)
+    with engine(COUNT, path=tmp_path) as fe:
+        fe.update_many([row(0) | also_stored, row(1) | {"y": 20} | also_stored])  # two shapes in one file
+    with engine(*features, path=tmp_path) as fe:
+        frame = pd.DataFrame([row(n) | {"y": 10 * (n + 1), "page": 1} for n in range(3)])
+        assert fe.compute(frame)["rows_already_seen"] == 2
+        assert [record.value for record in fe.get_offline_features("user", "y", k="a")] == [10, 30, 60]
+    fe = engine(*features, Feature("notes", USER, "nunique", on="note"), path=tmp_path)
+    assert looked_up(fe) == {"n": 3, "y": 60, "notes": len(also_stored)}
+    assert fe.get_online_features("page", page=1) == {"views": 3}
+
+
+def test_rows_of_other_entities_are_not_taken_for_each_other(tmp_path):
+    with engine(TOTAL, PAGE_VIEWS, path=tmp_path) as fe:
+        fe.compute(pd.DataFrame([row(0, 1)]))
+        fe.compute(pd.DataFrame([{"page": 1, "ts": hour(0), "x": 1}]))
+        fe.update_many([{"page": 1, "ts": hour(1), "x": "no number"}, row(1, 2)])
+    fe = engine(TOTAL, PAGE_VIEWS, path=tmp_path)
+    assert (looked_up(fe), fe.get_online_features("page", page=1)) == ({"total": 3}, {"views": 2})
+
+
+def test_columns_that_differ_only_in_case_stay_apart_in_the_store(tmp_path):
+    with engine(TOTAL, path=tmp_path) as fe:
+        fe.update_many([{"X": 100} | row(0, 1), row(1, 1)])
+    assert looked_up(engine(TOTAL, path=tmp_path)) == {"total": 2}
+
+
+def test_a_redefined_feature_gets_a_history_of_its_own(tmp_path):
+    for aggregation in ("sum", "max", "max"):
+        with engine(Feature("f", USER, aggregation, on="x"), path=tmp_path) as fe:
+            fe.compute(pd.DataFrame([row(0, 2), row(1, 5)]))
+    assert [record.value for record in fe.get_offline_features("user", "f", k="a")] == [2, 2, 7, 5]
+
+
+def test_as_many_other_rows_are_not_taken_for_those_summarised():
+    fe = engine(TOTAL)
+    fe.compute(pd.DataFrame([row(n) for n in range(0, 200, 2)]))
+    with pytest.raises(ValueError, match="cannot tell"):
+        fe.compute(pd.DataFrame([row(n) for n in (0.5, *range(1, 198, 2))]))
+
+
+def test_ids_that_python_hashes_alike_are_distinct():
+    ids = [Decimal("0.5"), Decimal(-1), Decimal(-2)]
+    fe = engine(COUNT, event_id_col="id")
+    fe.update_many([row(0) | {"id": id} for id in ids * 2])
+    assert looked_up(fe) == {"n": 3}
+
+
+def test_events_that_an_older_index_lacks_are_not_deleted(tmp_path):
+    indexes = []
+    for n in range(2):
+        with engine(COUNT, path=tmp_path) as fe:
+            fe.update(row(n))
+        indexes.append((tmp_path / "index").read_bytes())
+    newer = max(tmp_path.glob("events/rows/*")).read_bytes()
+    (tmp_path / "index").write_bytes(indexes[0])
+    with engine(COUNT, path=tmp_path) as fe:
+        fe.update(row(5))
+    assert [path.read_bytes() for path in tmp_path.glob("events/rows/*.unlisted")] == [newer]

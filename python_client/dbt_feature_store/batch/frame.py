@@ -66,7 +66,7 @@ class Frame:
     def read[T](self, name: str, reader: Callable[[Any], T]) -> T:
         try:
             return reader(self.column(name))
-        except ValueError as error:
+        except (ValueError, OverflowError) as error:
             raise ValueError(f"column {name!r}: {error}") from None
 
     def times(self, name: str) -> pa.Array:
@@ -88,7 +88,7 @@ class Frame:
             for name, column in columns.items()
             if getattr(getattr(column, "dtype", 0), "na_value", 0) is pd.NA
         ]
-        arrays = {name: _as_given(column) for name, column in columns.items()}
+        arrays = {str(name): self.read(name, _as_given) for name in self.names}
         table = pa.table(arrays | dict(private), metadata={_WITH_NA: json.dumps(with_na)})
         return table if is_kept.all() else table.filter(is_kept)
 
@@ -132,6 +132,7 @@ class StoredFrame(Frame):
 
     def __init__(self, events: pa.Table, table: Table) -> None:
         super().__init__(events, [name for name in events.column_names if name.startswith(PRIVATE)])
+        self._events, self._table = events, table
         self._with_na = json.loads((events.schema.metadata or {}).get(_WITH_NA, "[]"))
         self.respell([table.timestamp_column, *table.columns])
         self.spellings |= {PARTIAL: PARTIAL} if PARTIAL in events.column_names else {}
@@ -140,6 +141,14 @@ class StoredFrame(Frame):
         if table.timestamp_column not in self.spellings:
             self.data = events.append_column(table.timestamp_column, events[TIME].cast(pa.timestamp("us")))
             self.spellings[table.timestamp_column] = table.timestamp_column
+
+    def with_keys(self) -> StoredFrame:
+        """The other rows were not for this table, so it could not refuse what they hold."""
+        keys = [self.spellings[name] for name in self._table.keys]
+        events = self._events.slice(0, 0) if None in keys else self._events
+        for name in filter(None, keys):
+            events = events.filter(events[name].is_valid()) if events[name].null_count else events
+        return StoredFrame(events, self._table)
 
     def column(self, name: str) -> Any:
         if self.spellings[name] is None:

@@ -31,8 +31,10 @@ from .earlier import Earlier
 from .frame import Flags, Frame, Positions, unpacked, values_at
 
 
-def pair_off(frame: Frame, rows: Positions, timestamp_column: str, stored: pa.Table) -> tuple[Flags, Flags]:
-    """Which of these rows equal a stored event on all the columns that both have, and which events those are."""
+def pair_off(
+    frame: Frame, rows: Positions, timestamp_column: str, stored: pa.Table
+) -> tuple[Positions, Positions]:
+    """The places of the rows that equal a stored event in every column that both have, and of those events."""
     names = [name for name in stored.column_names if not name.startswith(PRIVATE)]
     own = {str(name): name for name in frame.names}
     shared = {name: name for name in names if name in own} | respelled(names, own)
@@ -71,7 +73,8 @@ def in_timelines(table: LiveTable, known: LiveTable, computed: Computed, is_new:
     given, unmatched = (
         np.bincount(owners[is_old & is_event & also], minlength=len(keys)) for also in (True, is_open)
     )
-    is_whole = (unmatched <= older) & (older <= given)
+    has_oldest = np.bincount(owners[times == oldest[owners]], minlength=len(keys)) > 0
+    is_whole = has_oldest & (unmatched <= older) & (older <= given)
     is_open &= ~(is_old & is_whole[owners])
     # An engine remembers the ids that it was given, and to take a plain row again changes nothing.
     has_id = is_present(pa.array(fields[1])) & (not table.definition.in_dbt)
@@ -88,19 +91,20 @@ def in_timelines(table: LiveTable, known: LiveTable, computed: Computed, is_new:
     return found
 
 
-def _pair_off(pairs: Sequence[tuple[Any, Any]]) -> tuple[Flags, Flags]:
-    """Each pair is a column of two sets of rows. A row is paired with at most one equal row of the other set."""
+def _pair_off(pairs: Sequence[tuple[Any, Any]]) -> tuple[Positions, Positions]:
+    """Each pair is a column of two sets of rows. Gives the places of equal rows, each paired at most once."""
     length = len(pairs[0][0])
     codes = np.zeros(length + len(pairs[0][1]), np.int64)
     for left, right in pairs:
         own, values = codes_of(_comparable(left, right))
         codes = pd.factorize(codes * (len(values) + 1) + own + 1)[0].astype(np.int64)
 
-    def is_paired(some: Positions, others: Positions) -> Flags:
-        repeats: Positions = pd.Series(some).groupby(some, sort=False).cumcount().to_numpy()
-        return repeats < np.bincount(others, minlength=len(codes))[some]
+    def distinct(some: Positions) -> pd.Index:
+        repeats = pd.Series(some).groupby(some, sort=False).cumcount().to_numpy()
+        return pd.Index(some * len(codes) + repeats)
 
-    return is_paired(codes[:length], codes[length:]), is_paired(codes[length:], codes[:length])
+    partners = distinct(codes[length:]).get_indexer(distinct(codes[:length]))
+    return np.flatnonzero(partners >= 0), partners[partners >= 0]
 
 
 def _comparable(left: Any, right: Any) -> pa.Array:

@@ -16,6 +16,7 @@ from ..batch import Checkpoints, Computed, Frame, Task, take_frame
 from ..batch.frame import Column, Flags
 from ..batch.matching import in_timelines
 from ..features import NEVER
+from ..offline import Layout
 from ..offline.events import BUILD, KNOWN_TO, RECEIVED, TIME
 from ..online import Changes, LiveTable, wall_time
 from .core import Core
@@ -42,7 +43,7 @@ def compute(
         timestamp_column = table.definition.timestamp_column
         core.clock.refuse_future(pc.max(frame.times(timestamp_column)).as_py() or NEVER, timestamp_column)
 
-    stored = StoredRows(core.store if tables else None, source.stream, frame, timestamp_column)
+    stored = StoredRows(core.store, source.stream, frame, [table.definition for table in tables])
     task, columns = Task(frame, core.clock, Changes(), None, True, checkpoints), dict[str, Column]()
     results: list[tuple[LiveTable, Computed, Computed | None]] = []
     try:
@@ -53,25 +54,27 @@ def compute(
             columns |= {
                 f"{table.definition.entity}:{n}": frame.holdable(n, c) for n, c in alone.columns().items()
             }
-        if not _store(core, source, task, results, stored):
+        records = (
+            _fill_in(core, source, task, stored)
+            if stored.fuller
+            else _store(core, source, task, results, stored)
+        )
+        if records is None:
             return compute(core, data, source_name, checkpoints, log_every)
     except BaseException:
         task.changes.undo()
         raise
     task.changes.confirm(wall_time())
-    if stored.replaced:
-        core.reload()
     if any(gap.witness is None for table in tables for gap in table.gaps):
         core.declared.find_gaps(core.dbt_tables)
     checkpoints.delete()
     with suppress(OSError):  # the rows are stored; the next write tries this again
         core.flush(with_snapshots=True)
 
-    already_seen, records = np.zeros(len(frame), bool), 0
+    already_seen = np.zeros(len(frame), bool)
     for table, alone, taken in results:
         if len(alone.usable) > (0 if taken is None else len(taken.taken)):
             already_seen |= _flags(alone.usable, frame) & ~_flags(taken.taken if taken else [], frame)
-        records += len(taken.taken) * len(table.definition.outputs) if taken and core.disk else 0
     report = {
         "rows_processed": len(frame),
         "rows_already_seen": int(already_seen.sum()),
@@ -111,23 +114,23 @@ def _store(
     task: Task,
     results: Sequence[tuple[LiveTable, Computed, Computed | None]],
     stored: StoredRows,
-) -> bool:
-    """False if the frame has to be computed again, as `Core.lock` says."""
+) -> int | None:
+    """Counts the history's new records. None if the frame has to be computed again, as `Core.lock` says."""
     if not results:
-        return True
+        return 0
     frame = task.frame
     times = frame.times(results[-1][0].definition.timestamp_column)
     is_taken = {table: _flags(taken.taken if taken else [], frame) for table, _, taken in results}
     has_key = np.logical_or.reduce([_flags(alone.usable, frame) for _, alone, _ in results])
     # A row whose keys are null may have one of a later entity.
-    is_kept = np.logical_or.reduce([*is_taken.values(), ~has_key & ~stored.is_known, stored.is_fuller])
+    is_kept = np.logical_or.reduce([*is_taken.values(), ~has_key & ~stored.is_known])
     is_kept &= times.is_valid().to_numpy(zero_copy_only=False)
     tables: dict[str, list[pa.Table]] = {}
     for table in is_taken:  # features that were registered since these rows were stored
         if core.disk and stored.is_known.any() and not table.definition.in_dbt:
             tables |= core.disk.read(partial(missing_history, table, source.stream, core.clock))
     if (tables or is_kept.any()) and not core.lock(task.changes):
-        return False
+        return None
     if core.store and is_kept.any():
         private = {TIME: times}
         if source.name:
@@ -138,8 +141,18 @@ def _store(
     if core.disk:
         tables |= {table.evaluator.layout.stream: [taken.history()] for table, _, taken in results if taken}
     if core.store and tables:
-        core.store.add(tables, stored.replaced)
-    return True
+        core.store.add(tables, {})
+    histories = [*own for name, own in tables.items() if name != source.stream]
+    return sum(len(table) * len(Layout.of(table.schema).features) for table in histories)
+
+
+def _fill_in(core: Core, source: Source, task: Task, stored: StoredRows) -> None:
+    """Gives stored events the columns that they lacked. The frame then has to be computed again."""
+    assert core.disk
+    if core.lock(task.changes):
+        task.changes.undo()
+        core.disk.add({source.stream: stored.fuller}, stored.replaced)
+        core.reload()
 
 
 def _flags(rows: Any, frame: Frame) -> Flags:

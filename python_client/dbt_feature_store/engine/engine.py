@@ -160,6 +160,8 @@ class FeatureEngine:
     def _compute(
         self, data: Any, folder: PathLike | None, every: int, source: str | None, log_every: int
     ) -> tuple[Any, Any, Any]:
+        if not isinstance(folder, str | os.PathLike | None):
+            raise ValueError(f"checkpoint_dir is a folder, not {folder!r}; give verbose= and others by name")
         checkpoints = Checkpoints(None if folder is None else Path(folder), every)
         with self._lock:
             return compute(self._core, data, source, checkpoints, log_every)
@@ -168,7 +170,7 @@ class FeatureEngine:
         """A key's features at `as_of`, or else for the engine's clock."""
         with self._lock:
             core = self._core
-            tables = core.catalog().entity(entity or key.pop("entity_name", ""))
+            tables = core.catalog().entity(entity or _named_entity(key))
             return tables.look_up(key, core.now(), None if as_of is None else _moment(as_of), core.clock)
 
     def get_online_features_many(
@@ -190,9 +192,7 @@ class FeatureEngine:
         """The values that were computed for a key, oldest first: of one feature or all, up to `as_of`."""
         until = None if as_of is None else from_micros(_moment(as_of))
         with self._lock:
-            return offline_features(
-                self._core, entity or key.pop("entity_name", ""), feature_name, until, key
-            )
+            return offline_features(self._core, entity or _named_entity(key), feature_name, until, key)
 
     def restore_online_from_offline(self) -> int:
         """Read the store again, as an engine does by itself on first use. Returns the number of keys."""
@@ -267,6 +267,11 @@ def _as_dict(row: Any) -> dict[str, Any]:
     if type(row).__name__ == "Series" and hasattr(row, "index"):
         return dict(zip(row.index.tolist(), row.tolist(), strict=True))
     raise ValueError(f"a row is a dict or a pandas row, not a {type(row).__name__}")
+
+
+def _named_entity(key: dict[str, Any]) -> Any:
+    """The entity is positional, so that a key column may be named `entity`. It may still be given by name."""
+    return key.pop("entity_name" if "entity_name" in key else "entity", "")
 
 
 def _records(rows: Any) -> list[Any]:

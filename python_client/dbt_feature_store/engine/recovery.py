@@ -77,10 +77,8 @@ def recover(definition: HistoryTable, stream: str, clock: Clock, contents: Conte
 
 
 def replay(table: LiveTable, events: pa.Table, clock: Clock, wants_values: bool = False) -> Computed:
-    changes = Changes()
-    computed = take_frame(
-        table, Task(StoredFrame(events, table.definition), clock, changes, None, wants_values)
-    )
+    changes, frame = Changes(), StoredFrame(events, table.definition).with_keys()
+    computed = take_frame(table, Task(frame, clock, changes, None, wants_values))
     changes.confirm(wall_time())
     return computed
 
@@ -92,7 +90,9 @@ def missing_history(
     definition = table.definition
     assert isinstance(definition, HistoryTable)
     layouts = [layout for layout in contents.layouts.values() if layout.entity == definition.entity]
-    features = [f for f in definition.aggregates if not any(f.name in layout.features for layout in layouts)]
+    features = [
+        f for f in definition.aggregates if not any(each.has(f.name, f.definition) for each in layouts)
+    ]
     if not features or table.gaps:
         return {}
     outputs = {feature.name: feature.name for feature in features}

@@ -1,5 +1,6 @@
 """Which of a frame's rows the store has."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,61 +10,84 @@ import pyarrow.compute as pc
 from ..batch import Frame
 from ..batch.frame import Flags, Positions
 from ..batch.matching import pair_off
-from ..features import respelled
+from ..features import Table
 from ..offline import MemoryStore, State, Store, events_stream, replaced_state
-from ..offline.events import PRIVATE, TIME
+from ..offline.events import PRIVATE, TIME, by_shape
 from ..offline.history import NUMBER
 
 
 class StoredRows:
-    """An event of format 1 is only partial. A row that has more of it `is_fuller`, and is to take its place."""
+    """A row that has more columns than its stored event is to take that event's place, in `fuller`."""
 
     def __init__(
-        self, store: Store | MemoryStore | None, stream: str, frame: Frame, timestamp_column: str
+        self, store: Store | MemoryStore | None, stream: str, frame: Frame, tables: Sequence[Table]
     ) -> None:
-        self._stream, self._frame, self._timestamp_column = stream, frame, timestamp_column
-        self.is_known, self.is_fuller = np.zeros((2, len(frame)), bool)
+        self._stream, self._frame, self._tables = stream, frame, tables
+        self.is_known = np.zeros(len(frame), bool)
+        self.fuller: list[pa.Table] = []
         self.replaced: dict[str, State | None] = {}  # the states to store beside those rows
-        if store and len(frame):
-            store.read(self._find)
+        if store and tables and len(frame):
+            self._times = frame.times(tables[-1].timestamp_column)
+            self._names = {str(name).lower() for name in frame.names}
+            if self._times.null_count < len(frame):
+                store.read(self._find)
 
     def _find(self, contents: Any) -> None:
-        times = self._frame.times(self._timestamp_column)
-        if times.null_count == len(times):
-            return
-        span = tuple(pc.min_max(times).as_py().values())
-        is_whole = np.zeros(len(times), bool)
-        for events in contents.events(self._stream, times=span):
-            is_whole[self._equal(~is_whole, events)[0]] = True
-        self.is_known, self.is_fuller, self.replaced = is_whole.copy(), np.zeros_like(is_whole), {}
-        for stream in contents.partial_streams if self._stream == events_stream(None) else ():
-            self._find_partial(contents, stream, span, is_whole)
-        if self.replaced:
-            self.replaced |= dict.fromkeys(
-                name for name in contents.index.states if name.startswith("snapshots/")
-            )
+        self.is_known[:], self.fuller, self.replaced = False, [], {}
+        is_declared = self._stream == events_stream(None)
+        numbers = []
+        for rows, events in self._pairs(contents, self._stream, self.is_known):
+            if is_declared and not self._names <= _names(events):
+                self.fuller.append(self._filled(rows, events))
+                numbers += events[NUMBER].to_pylist()
+        self._replace(contents, self._stream, numbers)
 
-    def _find_partial(self, contents: Any, stream: str, span: Any, is_whole: Flags) -> None:
-        is_found, numbers = is_whole.copy(), []
-        for events in contents.events(stream, times=span):
-            rows, is_paired = self._equal(~is_found, events)
-            is_found[rows] = self.is_known[rows] = True
-            absent = [
-                n for n in events.column_names if not n.startswith(PRIVATE) and n not in self._frame.spellings
-            ]
-            if len(rows) and len(respelled(absent, self._frame.spellings)) == len(absent):
-                self.is_fuller[rows] = True
-                numbers += events[NUMBER].filter(is_paired).to_pylist()
+        # Format 1 kept a part of each row for each entity.
+        is_whole, is_fuller = self.is_known.copy(), np.zeros_like(self.is_known)
+        for stream in contents.partial_streams if is_declared else ():
+            numbers = []
+            for rows, events in self._pairs(contents, stream, is_whole.copy()):
+                self.is_known[rows] = True
+                if _names(events) <= self._names:
+                    is_fuller[rows] = True
+                    numbers += events[NUMBER].to_pylist()
+            self._replace(contents, stream, numbers)
+        if is_fuller.any():
+            self.fuller.append(self._frame.to_store(is_fuller, {TIME: self._times}))
+
+    def _pairs(self, contents: Any, stream: str, is_found: Flags) -> Iterator[tuple[Positions, pa.Table]]:
+        """Rows that are not yet found, which they then are, and the event that equals each."""
+        span = tuple(pc.min_max(self._times).as_py().values())
+        for events in filter(self._is_comparable, by_shape(contents.events(stream, times=span))):
+            shares_time = pc.is_in(self._times, events[TIME].combine_chunks())
+            if len(rows := np.flatnonzero(~is_found & shares_time.to_numpy(zero_copy_only=False))):
+                own, theirs = pair_off(self._frame, rows, self._tables[-1].timestamp_column, events)
+                if len(own):
+                    is_found[rows[own]] = True
+                    yield rows[own], events.take(theirs)
+
+    def _is_comparable(self, events: pa.Table) -> bool:
+        """Rows of different entities may well be equal in the few columns that they share."""
+        names = _names(events)
+        shares_key = any(names.issuperset(map(str.lower, table.keys)) for table in self._tables)
+        return shares_key or names <= self._names
+
+    def _filled(self, rows: Positions, events: pa.Table) -> pa.Table:
+        is_kept = np.zeros_like(self.is_known)
+        is_kept[rows] = True
+        filled, only_stored = self._frame.to_store(is_kept, {TIME: self._times}), _names(events) - self._names
+        for name in events.column_names:
+            if name.lower() in only_stored:
+                filled = filled.append_column(name, events[name])
+        return filled
+
+    def _replace(self, contents: Any, stream: str, numbers: list[int]) -> None:
         if numbers:
             before = contents.state(replaced_state(stream))
             numbers += before.tables["numbers"][NUMBER].to_pylist() if before else []
             self.replaced[replaced_state(stream)] = State(0, {"numbers": pa.table({NUMBER: numbers})})
+            self.replaced |= {name: None for name in contents.index.states if name.startswith("snapshots/")}
 
-    def _equal(self, is_open: Flags, events: pa.Table) -> tuple[Positions, Flags]:
-        """The open rows that equal one of the events, and which events those are."""
-        shares_time = pc.is_in(self._frame.times(self._timestamp_column), events[TIME].combine_chunks())
-        rows = np.flatnonzero(is_open & shares_time.to_numpy(zero_copy_only=False))
-        if not len(rows):
-            return rows, np.zeros(len(events), bool)
-        is_known, is_paired = pair_off(self._frame, rows, self._timestamp_column, events)
-        return rows[is_known], is_paired
+
+def _names(events: pa.Table) -> set[str]:
+    return {name.lower() for name in events.column_names if not name.startswith(PRIVATE)}

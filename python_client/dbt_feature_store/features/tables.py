@@ -70,6 +70,10 @@ class Aggregate:
         return _short_hash(name, _text(self.where), _text(self.column))
 
     @property
+    def definition(self) -> str:
+        return f"{self.state_id} {self.window}"
+
+    @property
     def inputs(self) -> dict[str, Expression]:
         inputs = {}
         if self.value_id and self.column:
@@ -200,7 +204,7 @@ class HistoryTable(Table):
     @property
     def state_hash(self) -> str:
         """Equal for tables that can take over each other's timelines."""
-        states = sorted({f"{f.state_id} {f.window} {f.needs_frame}" for f in self.aggregates})
+        states = sorted({f"{f.definition} {f.needs_frame}" for f in self.aggregates})
         return _short_hash(*self.keys, self.timestamp_column, self.event_id_column or "", *states, digits=16)
 
 

@@ -74,11 +74,19 @@ def with_merged(root: Path, index: Index) -> Index | None:
     return None
 
 
-def delete_unlisted(root: Path, index: Index, paths: set[str] | None = None) -> set[str]:
-    """Of these files, or else of all. Gives those that must wait, as a reader on Windows has them open."""
-    if paths is None:
-        found = (path for path in root.glob("*/**/*") if _OWN_FILE.fullmatch(path.name))
-        paths = {path.relative_to(root).as_posix() for path in found}
+def strays(root: Path, index: Index) -> set[str]:
+    """Files that the index lacks. Events beyond its end are set aside: it may be from an older backup."""
+    found = (path for path in root.glob("*/**/*") if _OWN_FILE.fullmatch(path.name))
+    paths = {path.relative_to(root).as_posix() for path in found} - index.paths
+    for path in paths:
+        stream, _, name = path.rpartition("/")
+        if stream.startswith("events/") and name.endswith(".arrows") and int(name[13:25]) > index.end(stream):
+            (root / path).replace(root / f"{path}.unlisted")
+    return paths
+
+
+def delete_unlisted(root: Path, index: Index, paths: set[str]) -> set[str]:
+    """Of these files. Gives those that must wait, as a reader on Windows has them open."""
     waiting = paths - index.paths
     for path in list(waiting):
         with suppress(PermissionError):

@@ -1,5 +1,7 @@
 """Stored events: users' rows, whole and as they were given, beside a few private columns."""
 
+import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -17,24 +19,33 @@ RECEIVED = "__f__received"  # by the wall clock
 BUILD = "__f__build"  # the fingerprint of the dbt build that the engine had loaded
 KNOWN_TO = "__f__known_to_"  # and a table's name: whether its build had the event already
 PARTIAL = "__f__partial"  # is in a row of which only some columns were stored
+LACKS = "__f__lacks"  # the columns that a row did not have, where others in its table did
 
 _MOST_JOINED = 1 << 22  # rows
 
 
 def columns_of(parts: Sequence[Mapping[str, list[Any]]]) -> dict[str, pa.Array]:
-    """The columns of several sets of rows, end to end. Names that differ only in case are one column."""
-    columns: dict[str, list[Any]] = {}
-    spellings: dict[str, str] = {}
-    length = 0
-    for part in parts:
-        for given, values in part.items():
-            name = spellings.setdefault(given.lower(), given)
-            column = columns.setdefault(given if name in part else name, [])
-            column += [None] * (length - len(column)) + values
-        length += len(part[TIME])
-    return {
-        name: encode_as_given(values + [None] * (length - len(values))) for name, values in columns.items()
-    }
+    """Several sets of rows, end to end. Names that differ only in case are one, unless a row has both."""
+    counts = (Counter(map(str.lower, part)) for part in parts)
+    exact = {name for own in counts for name, count in own.items() if count > 1}
+    spellings = {name.lower(): name for part in reversed(parts) for name in part if name.lower() not in exact}
+    parts = [{spellings.get(name.lower(), name): values for name, values in part.items()} for part in parts]
+    names = dict.fromkeys([*part for part in parts])
+    columns = {name: [*(part.get(name) or [None] * len(part[TIME])) for part in parts] for name in names}
+    if any(len(part) < len(names) for part in parts):
+        lacking = [json.dumps([name for name in names if name not in part]) for part in parts]
+        columns[LACKS] = [*[own] * len(part[TIME]) for own, part in zip(lacking, parts, strict=True)]
+    return {name: encode_as_given(values) for name, values in columns.items()}
+
+
+def by_shape(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """The same events, in tables that have only the columns that their rows had."""
+    for table in tables:
+        if LACKS not in table.column_names:
+            yield table
+            continue
+        for lacking in pc.unique(table[LACKS]).to_pylist():
+            yield table.filter(pc.field(LACKS) == lacking).drop_columns(json.loads(lacking))
 
 
 def table_of(rows: Sequence[Mapping[str, Any]]) -> pa.Table:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import reduce
@@ -47,6 +47,10 @@ class Layout:
     inputs: dict[str, ColumnType]  # the types of the columns that its features read, keys first
     features: dict[str, ColumnType]  # UNKNOWN where only the values can tell
     stream: str = ""
+    definitions: dict[str, str] = field(default_factory=dict)  # a hash of each feature's, where known
+
+    def has(self, name: str, definition: str) -> bool:
+        return name in self.features and self.definitions.get(name, definition) == definition
 
     def feature_column(self, name: str) -> str:
         taken = {column.lower() for column in (*self.keys, self.timestamp_column)}
@@ -116,7 +120,7 @@ def write_history(table: pa.Table, file: IO[bytes]) -> None:
         table,
         file,
         row_group_size=_ROW_GROUP,
-        use_dictionary=[field.name for field in table.schema if field.type == pa.large_string()],
+        use_dictionary=[each.name for each in table.schema if each.type == pa.large_string()],
         write_statistics=[*layout.keys, layout.timestamp_column, NUMBER],
     )
 

@@ -35,7 +35,7 @@ def kept_state(stream: str) -> str:
 
 
 def replaced_state(stream: str) -> str:
-    """Which partial events have since been stored whole."""
+    """Which events have since been stored again, with more columns."""
     return f"replaced/{stream}/numbers"
 
 
@@ -82,4 +82,4 @@ class Index:
                 streams = {name: [File(*file) for file in files] for name, files in fields["streams"].items()}
                 states = {name: File(*file) for name, file in fields["states"].items()}
                 return Index(**fields | {"streams": streams, "states": states})
-        raise damaged(root / INDEX_FILE)
+        raise damaged(root / INDEX_FILE, "restore the whole folder from a backup")

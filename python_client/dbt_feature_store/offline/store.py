@@ -13,7 +13,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from ..errors import StoreError
-from .commits import delete_unlisted, with_merged, with_pending
+from .commits import delete_unlisted, strays, with_merged, with_pending
 from .contents import FORMAT, FORMAT_FILE, Contents, load, stated_format
 from .files import make_folder, publish
 from .index import Index, kept_state
@@ -51,7 +51,9 @@ class Store:
                 return reader(contents)
             except FileNotFoundError as error:
                 if str(error) == missing:
-                    raise StoreError(f"{error.filename} has been deleted; restore it from a backup") from None
+                    raise StoreError(
+                        f"{error.filename} has been deleted; restore the whole folder from a backup"
+                    ) from None
                 missing = str(error)
         raise StoreError(f"the files in {self.root} keep changing; try again")
 
@@ -80,7 +82,7 @@ class Store:
                     self.root / FORMAT_FILE, lambda file: file.write(json.dumps({"format": FORMAT}).encode())
                 )
                 (self.root / LOG_FILE).unlink(missing_ok=True)
-            self._undeleted = delete_unlisted(self.root, self._index)
+            self._undeleted = delete_unlisted(self.root, self._index, strays(self.root, self._index))
             self.is_writer = True
         except BaseException:
             self._lock.release()

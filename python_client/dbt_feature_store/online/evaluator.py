@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from ..expressions import Bound, Expression
-from ..features import Table
+from ..features import HistoryTable, Table
 from ..offline import Layout, history_stream
 from ..values import FLOAT, TIMESTAMP, UNKNOWN, ColumnType, Kind
 from .parsing import Key, Parser, Reader, Row, WiderType
@@ -87,8 +87,17 @@ class Evaluator(ABC):
     @cached_property
     def layout(self) -> Layout:
         table, stream = self.table, history_stream(self.table.name, self.table.in_dbt)
+        definitions = (
+            {f.name: f.definition for f in table.aggregates} if isinstance(table, HistoryTable) else {}
+        )
         return Layout(
-            table.entity, table.keys, table.timestamp_column, self.all_types, self.result_types, stream
+            table.entity,
+            table.keys,
+            table.timestamp_column,
+            self.all_types,
+            self.result_types,
+            stream,
+            definitions,
         )
 
     @abstractmethod

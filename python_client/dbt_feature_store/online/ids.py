@@ -7,6 +7,8 @@ A key and an id are kept as one 64-bit digest. For integers that is a multiplica
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from fractions import Fraction
+from math import isfinite
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +26,7 @@ def digest(parts: Iterable[object]) -> int:
     """Of a key's canonical parts and then an id."""
     total = 0
     for part in parts:
-        total = total * _GOLDEN + (part if type(part) is int else _number(part))
+        total = total * _GOLDEN + (part if type(part) is int and -(2**63) <= part < 2**63 else _number(part))
     return total & _MASK
 
 
@@ -43,7 +45,11 @@ def digests(columns: Sequence[pa.Array]) -> Digests:
 
 
 def _number(value: object) -> int:
-    return hash(value) if isinstance(value, float | Decimal) else xxh3_64_intdigest(str(value).encode())
+    if isinstance(value, int | float | Decimal) and isfinite(value):
+        value = Fraction(value)  # one spelling for equal numbers
+        if value.is_integer() and -(2**63) <= value < 2**63:
+            return int(value)
+    return xxh3_64_intdigest(str(value).encode())
 
 
 class SeenIds:

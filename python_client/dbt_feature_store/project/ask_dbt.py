@@ -67,7 +67,13 @@ def find_target(arguments: list[str]) -> dict[str, Any]:
         ),
         "path": Path(path or "target").resolve(),
         "profiles": profiles,
-        "files": [profiles, project_file, dotenv.resolve(), Path("profiles.yml").resolve(), Path(".env").resolve()],
+        "files": [
+            profiles,
+            project_file,
+            dotenv.resolve(),
+            Path("profiles.yml").resolve(),
+            Path(".env").resolve(),
+        ],
         "credentials": profile.credentials,
     }
 
