@@ -31,7 +31,7 @@ pytestmark = pytest.mark.only("duckdb", "postgres")
 
 @pytest.fixture(scope="module")
 def built(new_project):
-    """Key 1 changes, key 2 is deleted, key 3 stays, and key 4 changes without a new `updated_at`."""
+    """Key 1 changes, 2 is deleted, 3 is deleted and restored, and 4 changes without a new `updated_at`."""
     project = new_project()
     project.source("accounts", COLUMNS, [(k, 10 * k, FIRST) for k in (1, 2, 3, 4)])
     labels = [(k, moment) for k in (1, 2, 3, 4) for moment in (SECOND, SECOND_LATER, FAR)]
@@ -48,7 +48,10 @@ def built(new_project):
             f"{name}_training", jinja(f"feature_store.create_dataset({label}, [{table}])"), tests=tests
         )
         project.model(f"{name}_latest", jinja(f"feature_store.latest_timestamp({table})"), tests=tests)
+    snapshots[1]["data_tests"] = ["feature_store.sound_feature_table"]
     project.write("snapshots/accounts.yml", {"snapshots": snapshots})
+    project.dbt("snapshot")
+    project.load("accounts", COLUMNS, [(k, 10 * k, FIRST) for k in (1, 2, 4)])
     project.dbt("snapshot")
     project.load("accounts", COLUMNS, [(1, 11, SECOND), (3, 30, FIRST), (4, 41, FIRST)])
     project.dbt("build")

@@ -5,7 +5,7 @@
   {% if table.features %}
     {% do return(feature_store.stored_events(name, table, table.relation, feature_store.needed_features(table.features, features))) %}
   {% endif %}
-  {% do return(feature_store.first_attempts(name, table, table.relation, feature_store.plain_inputs(table), table.condition)) %}
+  {% do return(feature_store.first_attempts(name, table, feature_store.plain_source(table), feature_store.plain_inputs(table))) %}
 {% endmacro %}
 
 {# CTEs that end in `name`: the table's values at each probe. `one_each` promises one probe a key. #}

@@ -1,28 +1,47 @@
-{#
-  When a plain table's rows end: `valid_to`, SQL for microseconds or none, and `condition`, which the rows that count
-  meet, or none. A dbt snapshot knows both by itself.
-#}
-{% macro read_row_ends(table) %}
+{# SQL for the microseconds at which a plain table's row ends, or none. A dbt snapshot knows that by itself. #}
+{% macro row_end(table) %}
   {% set ends = [feature_store.to_micros(table.valid_to_column)] if table.valid_to_column else [] %}
-  {% set snapshot = table.node.get('snapshot') %}
-  {% if not snapshot %}
-    {% do return({'valid_to': ends[0] if ends else none, 'condition': none}) %}
+  {% if table.snapshot and table.snapshot.is_deleted %}
+    {% do ends.append('case when {} then {} else {} end'.format(
+      table.snapshot.is_deleted, feature_store.to_micros(table.timestamp_column), table.snapshot.valid_to
+    )) %}
+  {% elif table.snapshot %}
+    {% do ends.append(table.snapshot.valid_to) %}
   {% endif %}
+  {% do return('coalesce(least({0}, {1}), {0}, {1})'.format(ends[0], ends[1]) if ends | length == 2 else ends[0] if ends else none) %}
+{% endmacro %}
 
-  {% set names = snapshot.get('snapshot_meta_column_names') or {} %}
-  {% set valid_from, valid_to = names.get('dbt_valid_from') or 'dbt_valid_from', names.get('dbt_valid_to') or 'dbt_valid_to' %}
-  {% set current = snapshot.get('dbt_valid_to_current') %}
-  {% set closed = feature_store.to_micros('case when {0} <> ({1}) then {0} end'.format(valid_to, current) if current else valid_to) %}
-  {% if snapshot.get('hard_deletes') == 'new_record' %}
-    {% set own = "case when lower({}) = 'true' then {} else {} end".format(
-      feature_store.as_text(names.get('dbt_is_deleted') or 'dbt_is_deleted'), feature_store.to_micros(table.timestamp_column), closed
-    ) %}
-  {% else %}
-    {% set own = closed %}
-  {% endif %}
-  {# A version that was replaced as it began never held, and would outrank the one that replaced it. #}
+{# From a snapshot's config, SQL for a version's `valid_from` and `valid_to` in microseconds, and `is_deleted` if it says. #}
+{% macro read_snapshot(config) %}
+  {% set names = config.get('snapshot_meta_column_names') or {} %}
+  {% set valid_to, current = names.get('dbt_valid_to') or 'dbt_valid_to', config.get('dbt_valid_to_current') %}
+  {% set is_deleted = "lower({}) = 'true'".format(feature_store.as_text(names.get('dbt_is_deleted') or 'dbt_is_deleted')) %}
   {% do return({
-    'valid_to': 'coalesce(least({0}, {1}), {0}, {1})'.format(own, ends[0]) if ends else own,
-    'condition': 'coalesce({} > {}, true)'.format(closed, feature_store.to_micros(valid_from))
+    'valid_from': feature_store.to_micros(names.get('dbt_valid_from') or 'dbt_valid_from'),
+    'valid_to': feature_store.to_micros('case when {0} <> ({1}) then {0} end'.format(valid_to, current) if current else valid_to),
+    'is_deleted': is_deleted if config.get('hard_deletes') == 'new_record' else none
   }) %}
 {% endmacro %}
+
+{#
+  What to select a plain table's rows from. Two kinds of a snapshot's versions would end a key that is still there:
+  one that was replaced as it began, and one that was deleted and then restored with its old timestamp.
+#}
+{% macro plain_source(table) %}
+  {%- if not table.snapshot %}
+    {%- do return(table.relation) %}
+  {%- endif %}
+  {%- set valid_from, valid_to = table.snapshot.valid_from, table.snapshot.valid_to -%}
+    (
+        select *
+        from (
+            select
+                *,
+                count(case when {{ valid_to }} is null then 1 end) over (
+                    partition by {{ table.entity_columns | join(', ') }}, {{ valid_from }}
+                ) as __f__open_versions
+            from {{ table.relation }}
+        ) as versions
+        where {{ valid_to }} is null or ({{ valid_to }} > {{ valid_from }} and __f__open_versions = 0)
+    ) as versions
+{%- endmacro %}

@@ -10,7 +10,7 @@
                            names as written, or none
     key_columns            the private names of the key's parts, the same in every plan
     ttl                    microseconds, or none
-    valid_to, condition    see row_ends.sql
+    valid_to, snapshot     see row_ends.sql
     features               see features.sql; none for a plain table
     definition             its meta, less what cannot change a value
     stamp                  the column that only a history table built from this definition, in this layout, has
@@ -42,7 +42,8 @@
   {% for key in ['timestamp_column', 'event_id_column', 'created_column', 'valid_to_column'] %}
     {% do table.update({key: feature_store.checked_name(place, key, meta[key]) if meta.get(key) is not none else none}) %}
   {% endfor %}
-  {% do table.update(feature_store.read_row_ends(table)) %}
+  {% do table.update({'snapshot': feature_store.read_snapshot(node.snapshot) if node.get('snapshot') else none}) %}
+  {% do table.update({'valid_to': feature_store.row_end(table)}) %}
   {% if table.features %}
     {% do feature_store.check_history(table) %}
     {% do table.update({'stamp': '__f__built_from_' ~ feature_store.fingerprint([2, node.parent, table.definition])}) %}

@@ -17,7 +17,7 @@ versions as (
   {% set identity = feature_store.identity_columns(table) %}
   {% set compared = identity + feature_store.names_except(feature_store.as_list(columns), identity) if columns else ['*'] %}
 contents as (select distinct {{ compared | join(', ') }} from received_all),
-{{ feature_store.received_rows('versions', dict(table, relation='contents', valid_to=none, condition=none)) }}
+{{ feature_store.received_rows('versions', dict(table, relation='contents', valid_to=none, snapshot=none)) }}
   {% set checks = {
     'tied rows disagree': keys + ['__f__time', '__f__created', '__f__id'],
     'event id is repeated with different contents': keys + ['__f__id']

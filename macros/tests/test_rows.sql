@@ -1,8 +1,8 @@
 {# How the tests read tables and report rows. They share only primitives with the plans that they check. #}
 
 {# CTEs that end in `name`, with a comma: `relation` as `columns`, a mapping from new names to SQL, all clean. #}
-{% macro renamed_rows(name, relation, columns, condition=none) %}
-{{ name }}_all as (select * from {{ relation }}{{ ' where ' ~ condition if condition }}),
+{% macro renamed_rows(name, relation, columns) %}
+{{ name }}_all as (select * from {{ relation }}),
 {{ name }}_renamed as (
     select {{ feature_store.format_each('{} as {}', columns.values() | list, columns | list) | join(', ') }}
     from {{ name }}_all
@@ -22,7 +22,7 @@
     **extra
   ) %}
   {% if not table.features %}
-    {% do return(feature_store.renamed_rows(name, relation, columns, table.condition)) %}
+    {% do return(feature_store.renamed_rows(name, feature_store.plain_source(table), columns)) %}
   {% endif %}
   {% set names = feature_store.named_columns(table) %}
   {% set names = names + feature_store.names_except(extra.values(), names) %}
