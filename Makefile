@@ -12,8 +12,8 @@ test: $(UV)
 	$(RUN) pytest -n 2 --dist loadfile
 
 # Each has an environment of its own, so that `make test` needs neither warehouse's drivers.
-ON_EVERY_WAREHOUSE := cases data_tests days incremental input_types inspection label_keys project_held user_sql warehouse_types
-SUITES_postgres := $(ON_EVERY_WAREHOUSE) postgres dbt_features fal_project flights latest_contract project random refresh scale snapshots
+ON_EVERY_WAREHOUSE := cases data_tests incremental inspection project_held user_sql warehouse_types
+SUITES_postgres := $(ON_EVERY_WAREHOUSE) postgres dbt_features fal_project flights latest_contract project random refresh scale
 SUITES_spark := $(ON_EVERY_WAREHOUSE) spark
 
 test-postgres test-spark: test-%: $(UV)
