@@ -27,7 +27,7 @@ def compare(ours: pa.Table, theirs: pa.Table, peer: str) -> int:
         column = ours[name].to_numpy()
         is_last[:-1] |= column[1:] != column[:-1]
     for name in theirs.column_names:
-        if name in identity:
+        if name in identity or name == "event_type":
             wrong = ours[name].to_numpy() != theirs[name].to_numpy()
         else:
             mine, other = (table[name].cast(pa.float64()).to_numpy() for table in (ours, theirs))

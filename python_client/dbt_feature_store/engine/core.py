@@ -39,7 +39,9 @@ class Core:
         source, store = (self._catalog or self.catalog()).source(source_name), self.store
         if store and store.is_due:
             self.flush(with_snapshots=True)
-        changes, answers, entries = Changes(), list[dict[str, Answer]](), list[Entry]()
+        changes = Changes()
+        answers: list[dict[str, Answer]] = []
+        entries: list[Entry] = []
         try:
             for row in rows:
                 answers.append(source.take(row, self.clock, changes, entries))

@@ -48,8 +48,9 @@ class EntityTables:
             arrivals = self._in_every_table(arrivals)
         moment = latest = NEVER
         for arrival in arrivals:
-            moment = max(moment, arrival.moment)
-            if arrival.timeline:
+            if arrival.moment > moment:
+                moment = arrival.moment
+            if arrival.timeline and arrival.timeline.newest > moment + LATENESS:
                 latest = max(latest, clock.latest(arrival.timeline))
         if moment < latest - LATENESS:
             moment = latest

@@ -11,7 +11,7 @@ from datetime import timedelta
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from heapq import heapify, heapify_max, heappop, heappop_max, heappush, heappush_max
-from math import inf, isfinite, isqrt, lcm, nan
+from math import inf, isfinite, lcm, nan, sqrt
 from typing import Any
 
 from ..values import FLOAT, INTEGER, ColumnType, Kind
@@ -19,6 +19,7 @@ from ..values import FLOAT, INTEGER, ColumnType, Kind
 MICROSECOND = timedelta(microseconds=1)
 TOO_LARGE_TO_SQUARE = 1e150  # warehouses fail on the variance of such values, so it is null everywhere
 _EXACT = Context(prec=MAX_PREC)
+_WHOLE_UNITS: dict[Kind, Any] = {Kind.INTEGER: 1, Kind.BOOLEAN: 1, Kind.DURATION: MICROSECOND}
 
 
 class Summary(ABC):
@@ -77,10 +78,10 @@ class Total(Summary):
     0.1
     """
 
-    __slots__ = ("_infinities", "_kind", "scale", "units")
+    __slots__ = ("_infinities", "_kind", "_unit", "scale", "units")
 
     def __init__(self, item_type: ColumnType, parts: Sequence[Any] | None) -> None:
-        self._kind = item_type.kind
+        self._kind, self._unit = item_type.kind, _WHOLE_UNITS.get(item_type.kind)
         self.count, self.units, self.scale, self._infinities = 0, 0, 1, (0, 0)
         if parts:
             self.add(nan if parts[1] is None else parts[1], 1)
@@ -103,10 +104,8 @@ class Total(Summary):
 
     def value(self) -> Any:
         """Integers and durations stay exact, and any other sum is the nearest float."""
-        if self._kind is Kind.DURATION:
-            return self.units * MICROSECOND
-        if self._kind in (Kind.INTEGER, Kind.BOOLEAN):
-            return self.units // self.scale
+        if self._unit:
+            return self.units // self.scale * self._unit
         positive, negative = self._infinities
         if positive or negative:
             return None if positive and negative else inf if positive else -inf
@@ -161,7 +160,7 @@ class Spread(Summary):
         if count < 2 or self._too_large:
             return None
         spread = max(count * self._squares - self._units * self._units, 0)  # older parts were rounded
-        return isqrt((spread << 128) // (count * (count - 1))) / (self._scale << 64)
+        return sqrt(spread / (count * (count - 1) * self._scale * self._scale))
 
     def parts(self) -> Sequence[Any]:
         if self._too_large:

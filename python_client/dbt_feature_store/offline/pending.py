@@ -60,7 +60,8 @@ class Pending:
         self, stream: str, build: int | None, received: int, entries: Sequence[Entry]
     ) -> tuple[list[Shape], list[Record]]:
         """The entries as records, and the shapes that they need and that have not been added."""
-        shapes, records = list[Shape](), list[Record]()
+        shapes: list[Shape] = []
+        records: list[Record] = []
         for row, timestamp_column, time, answers in entries:
             shape = (stream, build, tuple(row), timestamp_column, tuple(answers))
             if not (known := self._numbers.get(shape)):
@@ -117,7 +118,7 @@ class Pending:
                 part[shape.timestamp_column] = _stamps(part[shape.timestamp_column], times)
                 parts.append(part | {TIME: times, RECEIVED: received, BUILD: [shape.build] * len(times)})
                 places += place
-        logged = [pa.table(columns_of(parts)).take(np.argsort(places))] if parts else []
+        logged = [_in_order(pa.table(columns_of(parts)), places)] if parts else []
         return self.tables.get(stream, []) + logged
 
     def history(self, stream: str, before: Layout | None, key: object = None) -> list[pa.Table]:
@@ -134,7 +135,7 @@ class Pending:
                 [a + b for a, b in zip(group[1], columns, strict=True)] if group[1] else columns,
             )
         logged = [
-            layout.table(columns, before).take(np.argsort(places))
+            _in_order(layout.table(columns, before), places)
             for layout, (places, *columns) in alike.values()
             if places
         ]
@@ -161,6 +162,10 @@ class Pending:
 
 def _answer_width(layout: Layout) -> int:
     return 1 + len(layout.keys) + len(layout.features)
+
+
+def _in_order(table: pa.Table, places: list[int]) -> pa.Table:
+    return table if places == sorted(places) else table.take(np.argsort(places))
 
 
 def _stamps(given: list[Any], times: list[int]) -> list[Any]:

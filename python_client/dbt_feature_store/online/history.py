@@ -133,9 +133,12 @@ class HistoryEvaluator(Evaluator):
             if not timeline.last_lookup or timeline.last_lookup[0] != spans:
                 timeline.last_lookup = (spans, self.aggregate(timeline, moment))
             return timeline.last_lookup[1].copy()
-        for view in self._views.values():
-            start, end = timeline.span(view.window, moment)
-            view.read(timeline, start, end, answer)
+        try:
+            for view in self._views.values():
+                view.read(timeline, moment, answer)
+        except BaseException:
+            timeline.cursors = None  # one may be half moved
+            raise
         if timeline.cursors is None and len(timeline.times) > SHORT:
             timeline.cursors = {}
         return answer

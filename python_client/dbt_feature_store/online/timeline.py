@@ -37,23 +37,17 @@ class Cursor:
         self._adders = [(field, summary.add) for field, summary in zip(fields, summaries, strict=True)]
 
     def move(self, events: list[Event], start: int, end: int) -> None:
-        while self.end < end:
-            self.count(events[self.end], 1)
-            self.end += 1
-        while self.start > start:
-            self.start -= 1
-            self.count(events[self.start], 1)
-        while self.start < start:
-            self.count(events[self.start], -1)
-            self.start += 1
-        while self.end > end:
-            self.end -= 1
-            self.count(events[self.end], -1)
+        if end > self.end or start < self.start:
+            self.count(events[self.end : end] + events[start : self.start], 1)
+        if start > self.start or end < self.end:
+            self.count(events[self.start : start] + events[end : self.end], -1)
+        self.start, self.end = start, end
 
-    def count(self, event: Event, times: int) -> None:
-        for field, add in self._adders:
-            if (item := event[field]) is not None:
-                add(item, times)
+    def count(self, events: Sequence[Event], times: int) -> None:
+        for event in events:
+            for field, add in self._adders:
+                if event[field] is not None:
+                    add(event[field], times)
 
 
 class Timeline:
@@ -78,7 +72,9 @@ class Timeline:
     def span(self, window: Window, moment: int) -> tuple[int, int]:
         """The places of the window's first event, and of the one after its last."""
         since, until = window.edges(moment)
-        return bisect_left(self.times, since), bisect_right(self.times, until)
+        times = self.times
+        end = len(times) if times and times[-1] <= until else bisect_right(times, until)
+        return bisect_left(times, since) if since > NEVER else 0, end
 
     def insert(self, event: Event) -> None:
         times, time = self.times, event[0]
@@ -92,7 +88,7 @@ class Timeline:
         self.events.insert(place, event)
         for cursor in (self.cursors or {}).values():
             if cursor.start <= place < cursor.end:
-                cursor.count(event, 1)
+                cursor.count([event], 1)
             cursor.start += place < cursor.start
             cursor.end += place < cursor.end
 

@@ -25,18 +25,23 @@ class View:
         self._by_field.setdefault(field, []).append((name, aggregation.of))
         self._by_summary.append((name, aggregation.of_summary, list(self._summaries).index(summary_id)))
 
-    def read(self, timeline: Timeline, start: int, end: int, answer: Answer) -> None:
-        """Put into `answer` each feature that has items in this span."""
+    def read(self, timeline: Timeline, moment: int, answer: Answer) -> None:
+        """Put into `answer` each feature that has items at this moment."""
+        start, end = timeline.span(self.window, moment)
         is_long = end - start > SHORT and timeline.cursors is not None  # a key may be read only once
         if is_long or (self._is_lifetime and timeline.older):
-            summaries = self._cursor(timeline, start, end).summaries
+            cursor = timeline.cursors and timeline.cursors.get(self)
+            if cursor and abs(start - cursor.start) + abs(end - cursor.end) <= end - start + SHORT:
+                cursor.move(timeline.events, start, end)
+            else:
+                cursor = self._new_cursor(timeline, start, end)
             for name, of_summary, place in self._by_summary:
-                if summaries[place].count:
-                    answer[name] = of_summary(summaries[place])
+                if (summary := cursor.summaries[place]).count:
+                    answer[name] = of_summary(summary)
         elif start < end:
             events = timeline.events[start:end]
             for field, features in self._by_field.items():
-                if items := [item for event in events if (item := event[field]) is not None]:
+                if items := _items(events, field) if field else timeline.times[start:end]:
                     for name, of in features:
                         answer[name] = of(items)
 
@@ -44,23 +49,19 @@ class View:
         """Of each summary, once these events are added to the older ones."""
         return [summary.parts() if summary.count else None for summary in self._summarise(events, older)]
 
-    def _cursor(self, timeline: Timeline, start: int, end: int) -> Cursor:
-        cursors = timeline.cursors = timeline.cursors or {}
-        cursor = cursors.pop(self, None)  # so that it is lost, and not wrong, if moving it is interrupted
-        if cursor and abs(start - cursor.start) + abs(end - cursor.end) <= end - start + SHORT:
-            cursor.move(timeline.events, start, end)
-        else:
-            older = timeline.older.parts if self._is_lifetime and timeline.older else ()
-            fields = [field for field, _ in self._summaries.values()]
-            cursor = Cursor(fields, self._summarise(timeline.events[start:end], older), start, end)
-        cursors[self] = cursor
+    def _new_cursor(self, timeline: Timeline, start: int, end: int) -> Cursor:
+        older = timeline.older.parts if self._is_lifetime and timeline.older else ()
+        fields = [field for field, _ in self._summaries.values()]
+        cursor = Cursor(fields, self._summarise(timeline.events[start:end], older), start, end)
+        timeline.cursors = (timeline.cursors or {}) | {self: cursor}
         return cursor
 
     def _summarise(self, events: Sequence[Event], older: Sequence[Parts | None]) -> list[Any]:
         return [
-            aggregation.summarise(
-                [item for event in events if (item := event[field]) is not None],
-                older[place] if older else None,
-            )
+            aggregation.summarise(_items(events, field), older[place] if older else None)
             for place, (field, aggregation) in enumerate(self._summaries.values())
         ]
+
+
+def _items(events: Sequence[Event], field: int) -> list[Any]:
+    return [event[field] for event in events if event[field] is not None]
