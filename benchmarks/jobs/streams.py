@@ -1,6 +1,6 @@
 """`update()` on other streams, timed as in `update`, and features that call the user's functions.
-Late events: one in ten comes up to a week late. Very late: each of 100 events follows 50,000 newer ones of its
-key. Known keys: the second half of the events, after the first.
+Late events: one in ten comes up to a week late. Very late: each of 100 events follows 50,000 newer ones
+of its key. Known keys: the second half of the events, after the first.
 """
 
 from dataclasses import replace

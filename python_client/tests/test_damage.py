@@ -1,4 +1,4 @@
-"""Damage to a store is mended from what remains, or named. It is never read as data, and never overwritten."""
+"""Damage to a store is mended from what remains, or named. It is never read as data or overwritten."""
 
 import os
 import sys

@@ -6,8 +6,8 @@ from shutil import copytree
 import duckdb
 import pandas as pd
 import pytest
-from dbt_feature_store import Entity, Feature
 from brute_force import History
+from dbt_feature_store import Entity, Feature
 from engines import USER, engine, history, hour, restored, row
 from released_stores import (
     EVERY_AGGREGATION,

@@ -83,7 +83,7 @@ def _keys(evaluator: HistoryEvaluator, columns: dict[str, pa.Array]) -> list[Key
 def _first_attempts(
     table: LiveTable, events: Events, identifiers: list[pa.Array]
 ) -> tuple[Positions | None, Digests | None]:
-    """For each event, the place of its first attempt, or -1 if the table has that; and the ids that are new."""
+    """The place of each event's first attempt, or -1 if the table has that; and the ids that are new."""
     rows = events.grouping.rows
     if events.ids.null_count == len(events):
         return None, None

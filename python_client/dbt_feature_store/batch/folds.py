@@ -125,7 +125,8 @@ def fold_kernel(name: str, dtype: str) -> Callable[..., Any]:
         longest: int,
     ) -> NDArray[Any]:
         """A window is two stacks. Its events from `split` on are merged into one state, the `back`, and
-        `front[i]` is the state of the i + 1 events before those. They are made anew once it starts in the back.
+        `front[i]` is the state of the i + 1 events before those. They are made anew
+        once it starts in the back.
 
         Returns each key's back as it was before row `cuts[key]`.
         """

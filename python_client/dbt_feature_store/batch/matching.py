@@ -34,7 +34,7 @@ from .frame import Flags, Frame, Positions, unpacked, values_at
 def pair_off(
     frame: Frame, rows: Positions, timestamp_column: str, stored: pa.Table
 ) -> tuple[Positions, Positions]:
-    """The places of the rows that equal a stored event in every column that both have, and of those events."""
+    """The places of the rows that equal a stored event in all shared columns, and of those events."""
     names = [name for name in stored.column_names if not name.startswith(PRIVATE)]
     own = {str(name): name for name in frame.names}
     shared = {name: name for name in names if name in own} | respelled(names, own)
@@ -83,9 +83,10 @@ def in_timelines(table: LiveTable, known: LiveTable, computed: Computed, is_new:
     ):
         key = owners[is_doubtful][0]
         raise ValueError(
-            f"'{table.definition.name}' has only a summary of the {older[key]} events of the key {keys[key]!r} up to "
-            f"{from_micros(until[key])}, so it cannot tell whether the frame's {given[key]} are among them. Give it "
-            "all of those events or none; or, for the columns alone, use a new engine"
+            f"'{table.definition.name}' has only a summary of the {older[key]} events of the key "
+            f"{keys[key]!r} up to {from_micros(until[key])}, so it cannot tell whether the frame's "
+            f"{given[key]} are among them. Give it all of those events or none; or, for the columns alone, "
+            "use a new engine"
         )
     found[rows[~is_open]] = True
     return found
@@ -99,7 +100,7 @@ def _pair_off(pairs: Sequence[tuple[Any, Any]]) -> tuple[Positions, Positions]:
         own, values = codes_of(_comparable(left, right))
         codes = pd.factorize(codes * (len(values) + 1) + own + 1)[0].astype(np.int64)
 
-    def distinct(some: Positions) -> pd.Index:
+    def distinct(some: Positions) -> Any:
         repeats = pd.Series(some).groupby(some, sort=False).cumcount().to_numpy()
         return pd.Index(some * len(codes) + repeats)
 

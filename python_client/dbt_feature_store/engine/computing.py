@@ -1,4 +1,4 @@
-"""`compute()`: a frame's features, and the rows that the engine lacks into its tables and store. All or nothing."""
+"""`compute()`: gives a frame's features, and takes in the rows that the engine lacks: all, or none."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -54,12 +54,9 @@ def compute(
             columns |= {
                 f"{table.definition.entity}:{n}": frame.holdable(n, c) for n, c in alone.columns().items()
             }
-        records = (
+        if stored.fuller:
             _fill_in(core, source, task, stored)
-            if stored.fuller
-            else _store(core, source, task, results, stored)
-        )
-        if records is None:
+        if stored.fuller or (records := _store(core, source, task, results, stored)) is None:
             return compute(core, data, source_name, checkpoints, log_every)
     except BaseException:
         task.changes.undo()
@@ -72,7 +69,7 @@ def compute(
         core.flush(with_snapshots=True)
 
     already_seen = np.zeros(len(frame), bool)
-    for table, alone, taken in results:
+    for _, alone, taken in results:
         if len(alone.usable) > (0 if taken is None else len(taken.taken)):
             already_seen |= _flags(alone.usable, frame) & ~_flags(taken.taken if taken else [], frame)
     report = {

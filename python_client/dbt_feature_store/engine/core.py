@@ -121,9 +121,9 @@ class Core:
     # The store
 
     def lock(self, changes: Changes) -> bool:
-        """Become the store's writer. False if the tables first had to take up what another engine may have written.
+        """Become the store's writer.
 
-        The `changes` so far are then undone.
+        False if the tables first had to take up what another engine wrote. The `changes` are then undone.
         """
         if self._is_closed:
             raise StoreError("the engine is closed")

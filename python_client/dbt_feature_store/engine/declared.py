@@ -14,7 +14,7 @@ from .witnesses import gaps_beside
 
 
 class Declared:
-    """With a store an entity has one table. Without one, features registered after events came have their own."""
+    """With a store an entity has one table. Without one, features registered late have their own."""
 
     def __init__(self, registry: Registry, store: Store | None, clock: Clock) -> None:
         self.registry, self._store, self._clock = registry, store, clock

@@ -43,7 +43,7 @@ class EntityTables:
         return answer
 
     def answer(self, arrivals: list[Arrival], clock: Clock, history: dict[Layout, tuple[Any, ...]]) -> Answer:
-        """For the event's own moment, unless it is very late. Adds each table's part to the event's `history`."""
+        """For the event's own moment, unless it is very late. Adds each table's part to `history`."""
         if len(arrivals) < len(self.tables):
             arrivals = self._in_every_table(arrivals)
         moment = latest = NEVER

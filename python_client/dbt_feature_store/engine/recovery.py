@@ -86,7 +86,7 @@ def replay(table: LiveTable, events: pa.Table, clock: Clock, wants_values: bool 
 def missing_history(
     table: LiveTable, stream: str, clock: Clock, contents: Contents
 ) -> dict[str, list[pa.Table]]:
-    """The history that the stored events give those of a table's features that have none, in a stream of its own."""
+    """For the table's features that have no history, that of the stored events, in a stream of its own."""
     definition = table.definition
     assert isinstance(definition, HistoryTable)
     layouts = [layout for layout in contents.layouts.values() if layout.entity == definition.entity]

@@ -35,7 +35,7 @@ class Source:
     def take(
         self, row: dict[str, Any], clock: Clock, changes: Changes, entries: list[Entry]
     ) -> dict[str, Answer]:
-        """Inserts the row's event and reads its answers. Unless it is a retry, it gets an entry for the store."""
+        """Inserts the row's event and reads its answers. Unless it is a retry, it gets an entry to store."""
         entities, spellings = self._routes.get(tuple(row)) or self.route(tuple(row), "row")
         if spellings:
             row = row | {name: row[spelling] for name, spelling in spellings.items()}

@@ -1,4 +1,4 @@
-"""The gaps of a table whose earlier events are in no store: they are in a dbt build, or in another table alone."""
+"""The gaps of a table whose earlier events are in no store, but only in a dbt build or another table."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -34,8 +34,8 @@ class Reads(Enum):
 class Aggregation(ABC):
     """`of` defines it, and with that alone it works on every path.
 
-    For speed, it may name a leaner `summary` and read that in `of_summary`, and have a kernel in batch/folds.py.
-    An instance is for a column of one type.
+    For speed, it may name a leaner `summary` and read that in `of_summary`, and have a kernel in
+    batch/folds.py. An instance is for a column of one type.
     """
 
     name: ClassVar[str]

@@ -1,7 +1,7 @@
 """Running summaries, which spare an aggregation reading a long span of events anew at each moment.
 
-Items enter and leave in any order, and one that has left leaves no trace. A summary's `parts` are what a latest
-model or a snapshot keeps of it, as in docs/latest-models.md.
+Items enter and leave in any order, and one that has left leaves no trace. A summary's `parts` are what a
+latest model or a snapshot keeps of it, as in docs/latest-models.md.
 """
 
 from abc import ABC, abstractmethod

@@ -52,7 +52,8 @@ def _extend(raw: Any) -> object:
     value: object = (
         raw if isinstance(raw, datetime) and raw.tzinfo else plain(raw)
     )  # a lambda may read the zone
-    code = _extension_code(value.__class__)
+    kind: Any = type(value)
+    code = _extension_code(kind)
     if code is not None and (code or value is raw):
         return msgpack.ExtType._make((code, _EXTENSIONS[code][1](value).encode()))  # skips slow checks
     if type_of(value) != OTHER:

@@ -54,7 +54,7 @@ def with_pending(root: Path, index: Index, pending: Pending) -> Index:
 
 
 def with_merged(root: Path, index: Index) -> Index | None:
-    """Merges a stream's newest files when there are enough of a size, so that each row is rewritten rarely."""
+    """Merges a stream's newest files when there are enough of a size, so that a row is rarely rewritten."""
     for stream, files in index.streams.items():
         size = files[-1].end - files[-1].start
         limit = min(1 << 3 * ((size.bit_length() + 2) // 3), _LARGE_FILE)  # the next power of eight

@@ -1,4 +1,4 @@
-"""Reads a store of format 1 as one of today's whose events are all still pending. Its writer then stores them.
+"""Reads a store of format 1 as one of today's whose events are all pending. A writer then stores them.
 
 In format 1 an entity's history held its events too, with only the columns that its features read. The history
 files stay where they are.
@@ -63,8 +63,9 @@ def read(root: Path) -> tuple[Index, Pending]:
 class _Events:
     """An entity's events, each once.
 
-    A feature that was registered late had a stream of its own, and an engine that did not restore began each key
-    anew. Either may have been given the same rows again, so a row is known if one from such an earlier run equals it.
+    A feature that was registered late had a stream of its own, and an engine that did not restore began
+    each key anew. Either may have been given the same rows again, so a row is known if one from such an
+    earlier run equals it.
     """
 
     def __init__(self) -> None:
@@ -102,7 +103,7 @@ class _Events:
 
 
 def _receive(root: Path, stream: str, records: list[Record], pending: Pending) -> None:
-    """A dbt source's rows were whole. The `kept` file repeats those of its range that the last build lacked."""
+    """A dbt source's rows were whole. The `kept` file repeats those in its range that a build lacked."""
     name, rows, kept_numbers = f"events/{stream.removeprefix('received/')}.dbt", [], list[int]()
     kept_files = sorted((root / stream).glob("_state/kept/*.arrows"))[-1:]
     kept = [
@@ -136,7 +137,7 @@ def _files(root: Path, stream: str) -> list[File]:
         reached = files[-1].end if files else 0
         if start > reached:
             raise StoreError(f"the file with record {reached} of {root / stream} has been deleted")
-        # A killed upgrade leaves a file that today's index would have listed, and whose rows are still in the log.
+        # A killed upgrade leaves a file of today's format, whose rows are still in the log.
         if start == reached and "__f__first" in _opened(path, pq.read_schema).names:
             files.append(File(path.relative_to(root).as_posix(), checksum(path), start, -negative_end))
     return files

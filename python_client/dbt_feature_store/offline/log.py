@@ -1,7 +1,7 @@
 """The log: what has been acknowledged and is not yet in the other files.
 
-It is a run of frames: a length, a CRC-32 and a MessagePack value. Space is filled with zeros ahead of time and
-mapped into memory, so a frame needs no system call, and outlives a killed process as soon as it is written.
+It is a run of frames: a length, a CRC-32 and a MessagePack value. Space is filled with zeros ahead of time
+and mapped into memory, so a frame needs no system call, and outlives a killed process once it is written.
 """
 
 import mmap
@@ -29,7 +29,7 @@ class Log:
         self.end, self._map = len(first), self._mapped()
 
     def append(self, value: object) -> None:
-        """The header goes last, so a frame that has one was whole. `True` makes its last byte other than 0."""
+        """The header goes last, so a frame that has one was whole. `True` keeps it from ending in 0."""
         payload = self._pack((value, True))
         header = self.end
         start = header + _HEADER.size

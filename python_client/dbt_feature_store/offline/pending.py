@@ -13,10 +13,10 @@ from .codec import SCALARS, pack, unpack
 from .events import BUILD, PRIVATE, RECEIVED, TIME, columns_of
 from .history import Layout
 
-# An event: its row, the name of its timestamp column and its time, and the answer that each table gave it: the
-# moment answered for, the key's parts and the features.
+# An event: its row, the name of its timestamp column and its time, and the answer that each table gave it:
+# the moment answered for, the key's parts and the features.
 type Entry = tuple[Mapping[Any, Any], str, int, dict[Layout, tuple[Any, ...]]]
-# The number of its shape, its place among those pending, its time, when it was received, the row, the answers.
+# Its shape's number, its place among those pending, its time, when it was received, the row, the answers.
 type Record = Sequence[Any]
 _FIRST_VALUE = 4
 

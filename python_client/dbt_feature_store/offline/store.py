@@ -69,7 +69,8 @@ class Store:
             self._lock.acquire()
         except Timeout:
             raise StoreError(
-                f"another engine is writing to {self.root}; close that one, or give this one another offline_path"
+                f"another engine is writing to {self.root}; close that one, "
+                "or give this one another offline_path"
             ) from None
         try:
             self._identity = self._current_identity()

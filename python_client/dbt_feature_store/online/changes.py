@@ -80,7 +80,7 @@ class Arrival:
 
 
 class Savepoint:
-    """Made before a table adopts an evaluator or loads a segment, which brings the ids with these `digests`."""
+    """Made before a table adopts an evaluator or loads a segment, whose ids have these `digests`."""
 
     def __init__(self, table: LiveTable, digests: Digests | None = None) -> None:
         self._table, self._digests = table, digests

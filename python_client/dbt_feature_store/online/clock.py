@@ -33,7 +33,7 @@ class Clock:
         return self.latest_allowed
 
     def latest(self, timeline: Timeline) -> int:
-        """The key's newest moment. A built row that is further ahead than an event may be waits for its time."""
+        """The key's newest moment. A built row further ahead than an event may be waits for its time."""
         if timeline.newest <= self.latest_allowed or timeline.newest <= self.horizon():
             return timeline.newest
         place = bisect_right(timeline.times, self.latest_allowed)

@@ -1,4 +1,4 @@
-"""A table's definition, made ready for columns of known types: it makes events of rows, and reads timelines."""
+"""A table's definition, for columns of known types: it makes events of rows, and reads timelines."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Events that features have missed, as they were registered later. Such a feature is None, and never partial."""
+"""Events that features have missed, as they were registered later. Such a feature is None, never partial."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

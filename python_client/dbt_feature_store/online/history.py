@@ -152,7 +152,7 @@ class HistoryEvaluator(Evaluator):
         return {name: answer[of] for name, of in self.table.outputs.items()} if self._is_renamed else answer
 
     def derive(self, answer: Answer) -> None:
-        """An expression that fails is null, and so are those that read it: the warehouse gives no row at all."""
+        """An expression that fails is null, as are those that read it: the warehouse gives no row at all."""
         failed = set[str]()
         for derived in self.table.derived:
             bound, read, value = self.derived[derived.name], derived.expression.columns, None

@@ -1,7 +1,8 @@
 """The event ids that a table has taken, so that a retry counts once however late it comes.
 
-A key and an id are kept as one 64-bit digest. For integers that is a multiplicative hash, under which keys within
-2**30 of each other, with ids within 2**32, cannot collide. Otherwise two of n events do with a chance of n² / 2**65.
+A key and an id are kept as one 64-bit digest. For integers that is a multiplicative hash, under which keys
+within 2**30 of each other, with ids within 2**32, cannot collide. Otherwise two of n events do with a chance
+of n² / 2**65.
 """
 
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""The item that each aggregation takes from an event. Most are an input; the others are made once, and kept."""
+"""The item that each aggregation takes from an event. Most are an input; the others are made once."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache

@@ -23,7 +23,7 @@ class Rows:
     """Any stretch of these rows makes the frame that it would make alone, whatever the other rows hold."""
 
     def __init__(self, rows: Sequence[Row], usual: dict[str, ColumnType]) -> None:
-        """`usual` is what each column has held: it gives the dtypes of nulls and of no rows, and is updated."""
+        """`usual`, which is updated, is what each column has held. Nulls and empty frames get its dtypes."""
         self._mixed: dict[str, _MixedColumn] = {}
         absent = [_Lost() if row.get(PARTIAL) else None for row in rows]
         columns = {}

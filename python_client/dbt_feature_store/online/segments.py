@@ -1,4 +1,4 @@
-"""Timelines at rest: Arrow columns with a row per key. A dbt build, a DataFrame and a snapshot all give these.
+"""Timelines at rest: Arrow columns with a row per key. Builds, frames and snapshots all give these.
 
 The columns are those of docs/latest-models.md, except that each list has its nulls in place. A key's timeline
 becomes Python objects on its first use, so loading costs little.

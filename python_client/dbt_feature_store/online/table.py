@@ -85,7 +85,7 @@ class LiveTable:
         return answer
 
     def adopt(self, evaluator: Evaluator) -> None:
-        """Go on with an evaluator of wider types. The timelines go to rest, and are converted as they wake."""
+        """Go on with an evaluator of wider types. Timelines go to rest, and are converted as they wake."""
         if evaluator is not self.evaluator:
             if self.timelines:
                 self.segments, self.timelines = self.snapshot(), {}

@@ -28,7 +28,7 @@ class Older(NamedTuple):
 
 
 class Cursor:
-    """Summaries of the events from `start` up to `end`. Moving it costs only the events that enter or leave."""
+    """Summaries of the events from `start` up to `end`. A move costs only those that enter or leave."""
 
     __slots__ = ("_adders", "end", "start", "summaries")
 
