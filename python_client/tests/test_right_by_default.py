@@ -313,3 +313,27 @@ def test_events_that_an_older_index_lacks_are_not_deleted(tmp_path):
     with engine(COUNT, path=tmp_path) as fe:
         fe.update(row(5))
     assert [path.read_bytes() for path in tmp_path.glob("events/rows/*.unlisted")] == [newer]
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_retry_that_is_new_to_another_entity_stays_a_retry(tmp_path, as_frame):
+    rows = [row(5, 1, id=1, page=1), row(0, 100, id=1, page=2)]
+    with engine(TOTAL, PAGE_VIEWS, path=tmp_path, event_id_col="id") as fe:
+        fe.compute(pd.DataFrame(rows)) if as_frame else fe.update_many(rows)
+    again = engine(TOTAL, PAGE_VIEWS, path=tmp_path, event_id_col="id")
+    assert looked_up(fe) == looked_up(again) == {"total": 100 if as_frame else 1}
+
+
+def test_text_that_was_compared_can_later_be_summed(tmp_path):
+    with engine(Feature("most", USER, "max", on="x"), path=tmp_path) as fe:
+        fe.update_many([row(0, "9"), row(1, "100")])
+    assert looked_up(engine(TOTAL, path=tmp_path)) == {"total": 109}
+
+
+def test_a_frame_that_differs_only_in_unread_columns_is_pointed_out(tmp_path, caplog):
+    with engine(TOTAL, path=tmp_path) as fe:
+        for score in (0.1, 0.1):
+            fe.compute(pd.DataFrame([row(0, score=score), row(1, score=score)]))
+        assert not caplog.text
+        fe.compute(pd.DataFrame([row(0, score=0.2), row(1, score=0.2)]))
+    assert "no feature reads (score)" in caplog.text

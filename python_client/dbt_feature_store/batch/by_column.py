@@ -20,6 +20,7 @@ from .codes import is_present, spread
 from .computed import Computed, OnlyByRow, Task
 from .earlier import Earlier
 from .events import Events, Grouping
+from .folds import TALLIES
 from .frame import Column, Positions, to_arrow
 from .reading import read_events
 from .sliding import Slid, Slider
@@ -116,9 +117,7 @@ def _slide(
 
     wanted = (f for f in definition.aggregates if task.wants_values or f.window.is_lifetime)
     # Tallies take longest, so they start first.
-    ordered = sorted(
-        wanted, key=lambda feature: "Bag" not in evaluator.aggregations[feature.name].summary.__name__
-    )
+    ordered = sorted(wanted, key=lambda feature: evaluator.aggregations[feature.name].name not in TALLIES)
     distinct, slid = {(feature.state_id, feature.window): feature for feature in ordered}, {}
     with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(shared.window_starts, {window for _, window in distinct}))

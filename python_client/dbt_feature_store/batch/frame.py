@@ -142,12 +142,16 @@ class StoredFrame(Frame):
             self.data = events.append_column(table.timestamp_column, events[TIME].cast(pa.timestamp("us")))
             self.spellings[table.timestamp_column] = table.timestamp_column
 
-    def with_keys(self) -> StoredFrame:
-        """The other rows were not for this table, so it could not refuse what they hold."""
-        keys = [self.spellings[name] for name in self._table.keys]
+    def as_taken(self) -> StoredFrame:
+        """Without the rows that were stored only for other tables: those with no key here, and retries."""
+        identifiers = [self.spellings[name] for name in self._table.identifiers]
+        keys = identifiers[: len(self._table.keys)]
         events = self._events.slice(0, 0) if None in keys else self._events
         for name in filter(None, keys):
             events = events.filter(events[name].is_valid()) if events[name].null_count else events
+        if self._table.event_id_column and None not in identifiers:
+            ids = events.select(list(dict.fromkeys(identifiers))).to_pandas(types_mapper=pd.ArrowDtype)
+            events = events.filter((~ids.duplicated() | ids[identifiers[-1]].isna()).to_numpy())
         return StoredFrame(events, self._table)
 
     def column(self, name: str) -> Any:

@@ -134,7 +134,9 @@ def _store(
             private[RECEIVED] = pa.repeat(wall_time(), len(frame))
             private[BUILD] = pa.repeat(core.fingerprints[source.name], len(frame))
             private |= {KNOWN_TO + t.definition.name: ~is_taken[t] for t in is_taken if t.definition.in_dbt}
-        tables[source.stream] = [frame.to_store(is_kept, private)]
+        kept = frame.to_store(is_kept, private)
+        # Of rows with one id the earliest was taken, and a replay takes the first.
+        tables[source.stream] = [kept.sort_by(TIME) if core.declared.registry.event_id_column else kept]
     if core.disk:
         tables |= {table.evaluator.layout.stream: [taken.history()] for table, _, taken in results if taken}
     if core.store and tables:

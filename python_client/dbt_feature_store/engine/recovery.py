@@ -15,7 +15,7 @@ from ..features import NEVER, HistoryTable
 from ..offline import Contents, State, events_stream, history_stream, partial_stream, store
 from ..offline.events import TIME
 from ..online import Changes, Clock, Gap, Key, LiveTable, Segment, wall_time
-from ..values import ColumnType
+from ..values import ColumnType, Kind
 lazy from ..batch import Computed, StoredFrame, Task, take_frame
 
 
@@ -52,10 +52,13 @@ class Recovered:
 
 def recover(definition: HistoryTable, stream: str, clock: Clock, contents: Contents) -> Recovered:
     layout = contents.layouts.get(history_stream(definition.name, in_dbt=False))
+    types = {
+        name: known
+        for name, known in (layout.inputs if layout else {}).items()
+        if not (known.kind is Kind.TEXT and name in definition.numbers)  # it may not have been summed before
+    }
     try:
-        recovered = Recovered(
-            LiveTable.of(definition, layout.inputs if layout else {}), stream, contents.end(stream)
-        )
+        recovered = Recovered(LiveTable.of(definition, types), stream, contents.end(stream))
         # Events in format 1 were of features declared in Python alone.
         partial = (
             list(contents.events(partial_stream(definition.entity))) if stream == events_stream(None) else []
@@ -77,7 +80,7 @@ def recover(definition: HistoryTable, stream: str, clock: Clock, contents: Conte
 
 
 def replay(table: LiveTable, events: pa.Table, clock: Clock, wants_values: bool = False) -> Computed:
-    changes, frame = Changes(), StoredFrame(events, table.definition).with_keys()
+    changes, frame = Changes(), StoredFrame(events, table.definition).as_taken()
     computed = take_frame(table, Task(frame, clock, changes, None, wants_values))
     changes.confirm(wall_time())
     return computed

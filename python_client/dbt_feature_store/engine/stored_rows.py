@@ -1,6 +1,6 @@
 """Which of a frame's rows the store has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..features import Table
 from ..offline import MemoryStore, State, Store, events_stream, replaced_state
 from ..offline.events import PRIVATE, TIME, by_shape
 from ..offline.history import NUMBER
+from .sources import logger
 
 
 class StoredRows:
@@ -41,6 +42,8 @@ class StoredRows:
                 self.fuller.append(self._filled(rows, events))
                 numbers += events[NUMBER].to_pylist()
         self._replace(contents, self._stream, numbers)
+        if len(self._frame) > 1 and not self.is_known.any():
+            self._warn_if_alike(contents)
 
         # Format 1 kept a part of each row for each entity.
         is_whole, is_fuller = self.is_known.copy(), np.zeros_like(self.is_known)
@@ -55,13 +58,29 @@ class StoredRows:
         if is_fuller.any():
             self.fuller.append(self._frame.to_store(is_fuller, {TIME: self._times}))
 
-    def _pairs(self, contents: Any, stream: str, is_found: Flags) -> Iterator[tuple[Positions, pa.Table]]:
+    def _warn_if_alike(self, contents: Any) -> None:
+        """They may be other events, or the same ones with a column such as `loaded_at`."""
+        read = {name.lower() for table in self._tables for name in (table.timestamp_column, *table.columns)}
+        if unread := self._names - read:
+            is_alike = np.zeros_like(self.is_known)
+            list(self._pairs(contents, self._stream, is_alike, unread))
+            if is_alike.all():
+                logger.warning(
+                    "every row differs from a stored event only in columns that no feature reads (%s), "
+                    "so each counts as a new event. To say which rows are the same, use event_id_col",
+                    ", ".join(sorted(unread)),
+                )
+
+    def _pairs(
+        self, contents: Any, stream: str, is_found: Flags, ignored: Container[str] = ()
+    ) -> Iterator[tuple[Positions, pa.Table]]:
         """Rows that are not yet found, which they then are, and the event that equals each."""
         span = tuple(pc.min_max(self._times).as_py().values())
         for events in filter(self._is_comparable, by_shape(contents.events(stream, times=span))):
             shares_time = pc.is_in(self._times, events[TIME].combine_chunks())
             if len(rows := np.flatnonzero(~is_found & shares_time.to_numpy(zero_copy_only=False))):
-                own, theirs = pair_off(self._frame, rows, self._tables[-1].timestamp_column, events)
+                compared = events.select([n for n in events.column_names if n.lower() not in ignored])
+                own, theirs = pair_off(self._frame, rows, self._tables[-1].timestamp_column, compared)
                 if len(own):
                     is_found[rows[own]] = True
                     yield rows[own], events.take(theirs)
