@@ -142,19 +142,23 @@ def encode_as_given(values: Sequence[Any]) -> pa.Array:
     return encode(values, OTHER)
 
 
-def decoder(stored: pa.DataType, column_type: ColumnType) -> Callable[[Any], list[Any]]:
-    """A function from a stored or built column to its canonical values."""
+def is_canonical(stored: pa.DataType, column_type: ColumnType) -> bool:
+    """Whether Arrow gives such a column's values as they are kept."""
     kind = column_type.kind
-    is_canonical = (
+    return bool(
         stored == column_type.arrow
         or (kind is Kind.INTEGER and pa.types.is_integer(stored))
         or (kind is Kind.TEXT and pa.types.is_large_string(stored))
     )
-    if is_canonical:
+
+
+def decoder(stored: pa.DataType, column_type: ColumnType) -> Callable[[Any], list[Any]]:
+    """A function from a stored or built column to its canonical values."""
+    if is_canonical(stored, column_type):
         return lambda column: column.to_pylist()
     if stored == PACKED:
         return lambda column: [None if value is None else unpack(value) for value in column.to_pylist()]
-    convert = converter(ColumnType(kind))
+    convert = converter(ColumnType(column_type.kind))
     return lambda column: list(map(convert, to_list(column, ColumnType.from_arrow(stored))))
 
 

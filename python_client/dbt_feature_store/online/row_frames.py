@@ -76,9 +76,12 @@ class _MixedColumn:
 
 def matches(where: Callable[[Any], Any], frame: pd.DataFrame) -> list[bool] | None:
     """Which rows a filter keeps. None unless it gives one boolean for each."""
-    result = where(frame.copy())
+    result = where(frame.copy(deep=False))
     if isinstance(result, pd.Series) and result.index.is_unique and len(result) == len(frame):
-        result = result.reindex(frame.index)  # as `frame[result]` would line them up
+        if not result.index.equals(frame.index):
+            result = result.reindex(frame.index)  # as `frame[result]` would line them up
+        if result.dtype == bool:
+            return result.tolist()
     found = [plain(match) for match in result] if np.ndim(result) == 1 else []
     is_mask = len(found) == len(frame) and all(match is None or type(match) is bool for match in found)
     return list(map(bool, found)) if is_mask else None

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..features import NEVER
-from ..offline.codec import decode, decoder, encode
-from ..values import INTEGER, ColumnType, Kind
+from ..offline.codec import decode, decoder, encode, is_canonical
+from ..values import INTEGER, ColumnType
 from .evaluator import Evaluator
 from .parsing import Key
 from .timeline import Older, Timeline
@@ -43,7 +43,7 @@ class Segment:
     def __init__(self, table: pa.Table) -> None:
         self.table = table
         self._rows: dict[Key, int] | None = None
-        self._readers: dict[tuple[str, Kind], Callable[[int], Any]] = {}
+        self._read_by: Evaluator | None = None
 
     @staticmethod
     def of(timelines: Mapping[Key, Timeline], evaluator: Evaluator) -> Segment:
@@ -70,17 +70,18 @@ class Segment:
         return Segment(pa.table(columns))
 
     def timeline(self, row: int, evaluator: Evaluator) -> Timeline:
-        def cell(name: str, column_type: ColumnType = INTEGER) -> Any:
-            return (self._readers.get((name, column_type.kind)) or self._reader(name, column_type))(row)
-
-        older, columns = None, [cell(*column) or repeat(None) for column in event_columns(evaluator)]
-        if (until := cell(OLDER_UNTIL)) is not None:
-            summaries = [[cell(*column) for column in columns] for columns in evaluator.part_columns]
-            parts = evaluator.parts_from_store(
-                [own if own[0] not in (None, []) else None for own in summaries]
-            )
-            older = Older(cell(ROWS) - len(columns[0]), cell(OLDEST), until, parts)  # type: ignore[arg-type]
-        return Timeline(columns[0], evaluator.events(columns), older, cell(NEWEST))  # type: ignore[arg-type]
+        if self._read_by is not evaluator:
+            self._lists = [self._reader(*column) for column in event_columns(evaluator)]
+            self._parts = [[self._reader(*column) for column in own] for own in evaluator.part_columns]
+            self._numbers = [self._reader(name, INTEGER) for name in (NEWEST, ROWS, OLDEST, OLDER_UNTIL)]
+            self._read_by = evaluator
+        older, columns = None, [read(row) or repeat(None) for read in self._lists]
+        newest, rows, oldest, until = (read(row) for read in self._numbers)
+        if until is not None:
+            summaries = [[read(row) for read in own] for own in self._parts]
+            parts = [own if own[0] not in (None, []) else None for own in summaries]
+            older = Older(rows - len(columns[0]), oldest, until, evaluator.parts_from_store(parts))  # type: ignore[arg-type]
+        return Timeline(columns[0], evaluator.events(columns), older, newest)  # type: ignore[arg-type]
 
     @property
     def newest(self) -> int:
@@ -105,17 +106,16 @@ class Segment:
         return self if len(kept) == len(rows) else Segment(self.table.take(pa.array(kept, pa.int64())))
 
     def _reader(self, name: str, column_type: ColumnType) -> Callable[[int], Any]:
-        column = self.table[name] if name in self.table.column_names else pa.nulls(len(self.table))
-        is_list = _is_list(column.type)
-        read = decoder(column.type.value_type if is_list else column.type, column_type)
-
-        def read_list(row: int) -> Any:
-            values = column[row].values
-            return None if values is None else read(values)
-
-        reader = read_list if is_list else lambda row: read(column.slice(row, 1))[0]
-        self._readers[name, column_type.kind] = reader
-        return reader
+        if name not in self.table.column_names:
+            return lambda row: None
+        column = self.table[name]
+        column = column.chunk(0) if column.num_chunks == 1 else column
+        if not _is_list(column.type):
+            if is_canonical(column.type, column_type):
+                return lambda row: column[row].as_py()
+            return lambda row: decode(column.slice(row, 1), column_type)[0]
+        read = decoder(column.type.value_type, column_type)
+        return lambda row: None if (values := column[row].values) is None else read(values)
 
 
 def merged(segments: Iterable[Segment]) -> list[Segment]:
