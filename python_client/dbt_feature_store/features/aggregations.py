@@ -59,7 +59,7 @@ class Aggregation(ABC):
         """The value of these items, of which there is at least one."""
 
     def of_summary(self, summary: Any) -> Any:
-        return self.of(list(summary.counts.elements()))
+        return self.of(list(Counter(summary.counts).elements()))
 
     def summarise(self, items: Sequence[Any], older: Sequence[Any] | None = None) -> Any:
         summary = self.summary(self.item_type, older)

@@ -5,7 +5,6 @@ latest model or a snapshot keeps of it, as in docs/latest-models.md.
 """
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 from decimal import MAX_PREC, Context, Decimal
@@ -230,17 +229,19 @@ class Bag(Summary):
     """How often each item occurs. That is all there is to know, so it serves any aggregation."""
 
     __slots__ = ("counts",)
+    counts: dict[Any, int]
 
     def __init__(self, item_type: ColumnType, parts: Sequence[Any] | None) -> None:
-        self.counts = Counter[Any]()
+        self.count, self.counts = 0, {}
         for item, times in zip(*parts or (), strict=True):  # items may have become equal as a type widened
-            self.counts[item] += times
-        self.count = self.counts.total()
+            Bag.add(self, item, times)
 
     def add(self, item: Any, times: int) -> None:
         self.count += times
-        if left := self.counts.pop(item, 0) + times:
+        if left := self.counts.get(item, 0) + times:
             self.counts[item] = left
+        else:
+            del self.counts[item]
 
     def parts(self) -> Sequence[Any]:
         return list(self.counts), list(self.counts.values())
@@ -267,7 +268,7 @@ class RankedBag(Bag):
             heappush(self._heap, (-self.counts[item], item))
 
     def most_frequent(self) -> Any:
-        while self.counts[self._heap[0][1]] != -self._heap[0][0]:
+        while self.counts.get(self._heap[0][1]) != -self._heap[0][0]:
             heappop(self._heap)
         return self._heap[0][1]
 
