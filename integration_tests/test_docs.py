@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,20 @@ def test_the_tutorial(tmp_path):
 
 def test_the_dataframe_quick_start():
     exec(blocks("docs/python.md")[1][1], {})
+
+
+def test_the_added_aggregation_survives_a_restart(tmp_path):
+    [example] = re.findall(r"```python\n(.*?) *```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)
+    use = """
+        from dbt_feature_store import Entity, Feature, FeatureEngine
+
+        for x in (3, 10):
+            with FeatureEngine() as fe:
+                fe.register(Feature("range", Entity("user", "k"), "range", on="x"))
+                print(fe.update({"k": 1, "ts": "2024-01-01", "x": x})["user"]["range"])
+    """
+    program = textwrap.dedent(example) + textwrap.dedent(use)
+    assert follow([("python", program)], tmp_path).split() == ["0.0", "7.0"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
