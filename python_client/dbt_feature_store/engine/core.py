@@ -39,7 +39,9 @@ class Core:
         source, store = (self._catalog or self.catalog()).source(source_name), self.store
         if store and store.is_due:
             self.flush(with_snapshots=True)
-        changes, answers, entries = Changes(), list[dict[str, Answer]](), list[Entry]()
+        changes = Changes()
+        answers: list[dict[str, Answer]] = []
+        entries: list[Entry] = []
         try:
             for row in rows:
                 answers.append(source.take(row, self.clock, changes, entries))
@@ -119,9 +121,9 @@ class Core:
     # The store
 
     def lock(self, changes: Changes) -> bool:
-        """Become the store's writer. False if the tables first had to take up what another engine may have written.
+        """Become the store's writer.
 
-        The `changes` so far are then undone.
+        False if the tables first had to take up what another engine wrote. The `changes` are then undone.
         """
         if self._is_closed:
             raise StoreError("the engine is closed")
