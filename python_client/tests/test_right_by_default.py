@@ -337,3 +337,12 @@ def test_a_frame_that_differs_only_in_unread_columns_is_pointed_out(tmp_path, ca
         assert not caplog.text
         fe.compute(pd.DataFrame([row(0, score=0.2), row(1, score=0.2)]))
     assert "no feature reads (score)" in caplog.text
+
+
+@pytest.mark.parametrize("given", [[0], [1], [2, 0], [2, 1, 0]])
+def test_filling_in_a_column_keeps_the_order_of_ties(tmp_path, given):
+    first = Feature("first", USER, "first", on="x")
+    with engine(first, LAST, COUNT, path=tmp_path) as fe:
+        fe.compute(pd.DataFrame([row(0, x) for x in range(3)]))
+        fe.compute(pd.DataFrame([row(0, x, y=5) for x in given]))
+        assert looked_up(fe) == {"first": 0, "last": 2, "n": 3}

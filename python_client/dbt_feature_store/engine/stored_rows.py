@@ -12,7 +12,7 @@ from ..batch.frame import Flags, Positions
 from ..batch.matching import pair_off
 from ..features import Table
 from ..offline import MemoryStore, State, Store, events_stream, replaced_state
-from ..offline.events import PRIVATE, TIME, by_shape
+from ..offline.events import PRIVATE, TIME, by_shape, in_order_of_arrival
 from ..offline.history import NUMBER
 from .sources import logger
 
@@ -30,18 +30,20 @@ class StoredRows:
         if store and tables and len(frame):
             self._times = frame.times(tables[-1].timestamp_column)
             self._names = {str(name).lower() for name in frame.names}
+            self._span = tuple(pc.min_max(self._times).as_py().values())
             if self._times.null_count < len(frame):
                 store.read(self._find)
 
     def _find(self, contents: Any) -> None:
         self.is_known[:], self.fuller, self.replaced = False, [], {}
         is_declared = self._stream == events_stream(None)
-        numbers = []
-        for rows, events in self._pairs(contents, self._stream, self.is_known):
-            if is_declared and not self._names <= _names(events):
-                self.fuller.append(self._filled(rows, events))
-                numbers += events[NUMBER].to_pylist()
-        self._replace(contents, self._stream, numbers)
+        filled = [
+            self._filled(rows, events)
+            for rows, events in self._pairs(contents, self._stream, self.is_known)
+            if is_declared and not self._names <= _names(events)
+        ]
+        if filled:
+            self._store_again(contents, filled)
         if len(self._frame) > 1 and not self.is_known.any():
             self._warn_if_alike(contents)
 
@@ -75,8 +77,7 @@ class StoredRows:
         self, contents: Any, stream: str, is_found: Flags, ignored: Container[str] = ()
     ) -> Iterator[tuple[Positions, pa.Table]]:
         """Rows that are not yet found, which they then are, and the event that equals each."""
-        span = tuple(pc.min_max(self._times).as_py().values())
-        for events in filter(self._is_comparable, by_shape(contents.events(stream, times=span))):
+        for events in filter(self._is_comparable, by_shape(contents.events(stream, times=self._span))):
             shares_time = pc.is_in(self._times, events[TIME].combine_chunks())
             if len(rows := np.flatnonzero(~is_found & shares_time.to_numpy(zero_copy_only=False))):
                 compared = events.select([n for n in events.column_names if n.lower() not in ignored])
@@ -96,9 +97,19 @@ class StoredRows:
         is_kept[rows] = True
         filled, only_stored = self._frame.to_store(is_kept, {TIME: self._times}), _names(events) - self._names
         for name in events.column_names:
-            if name.lower() in only_stored:
+            if name.lower() in only_stored or name == NUMBER:
                 filled = filled.append_column(name, events[name])
         return filled
+
+    def _store_again(self, contents: Any, filled: list[pa.Table]) -> None:
+        """With the events that they tie with, so that ties stay in their order of arrival."""
+        times, numbers = (pa.chunked_array([*t[name].chunks for t in filled]) for name in (TIME, NUMBER))
+        is_tied = pc.field(TIME).isin(times) & ~pc.field(NUMBER).isin(numbers)
+        tables = filled + [
+            events.filter(is_tied) for events in contents.events(self._stream, times=self._span)
+        ]
+        self.fuller += in_order_of_arrival(tables)
+        self._replace(contents, self._stream, [*table[NUMBER].to_pylist() for table in tables])
 
     def _replace(self, contents: Any, stream: str, numbers: list[int]) -> None:
         if numbers:

@@ -59,6 +59,15 @@ def numbered(table: pa.Table, start: int) -> pa.Table:
     return table.append_column(NUMBER, pa.array(np.arange(start, start + len(table))))
 
 
+def in_order_of_arrival(tables: Sequence[pa.Table]) -> Iterator[pa.Table]:
+    """Numbered events, without their numbers. Each run of one table's events is a table."""
+    owners = np.repeat(np.arange(len(tables)), list(map(len, tables)))
+    order = np.argsort(np.concatenate([table[NUMBER].to_numpy() for table in tables]))
+    for run in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
+        owner = owners[run[0]]
+        yield tables[owner].take(run - owners.searchsorted(owner)).drop_columns(NUMBER)
+
+
 def selected(
     tables: Iterable[pa.Table],
     start: int,

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..values import INTEGER, TEXT, TIMESTAMP, UNKNOWN, ColumnType, Kind, map_distinct
-from .codec import common_type, decode, encode
+from .codec import PACKED, common_type, decode, encode
 
 NUMBER = "__f__number"
 _METADATA = b"dbt_feature_store"
@@ -116,10 +116,12 @@ def by_key(table: pa.Table) -> pa.Table:
 
 def write_history(table: pa.Table, file: IO[bytes]) -> None:
     layout = Layout.of(table.schema)
+    has_much_text = any(c.type in (pa.large_string(), PACKED) and c.nbytes > 1 << 30 for c in table.columns)
     pq.write_table(
         table,
         file,
         row_group_size=_ROW_GROUP,
+        write_batch_size=1 if has_much_text else None,  # a batch must be under 2 GB
         use_dictionary=[each.name for each in table.schema if each.type == pa.large_string()],
         write_statistics=[*layout.keys, layout.timestamp_column, NUMBER],
     )
