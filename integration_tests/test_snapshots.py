@@ -1,9 +1,11 @@
-"""A row that a real `dbt snapshot` saw deleted is gone from training sets and latest models."""
+"""A row that a real `dbt snapshot` saw deleted is gone from training sets, latest models and lookups."""
 
 from datetime import datetime, timedelta
 
 import pytest
+from dbt_feature_store import FeatureEngine, explain, verify
 from scenarios import jinja
+from servers import Server
 
 COLUMNS = {"k": "int", "v": "int", "updated_at": "timestamp"}
 FIRST, SECOND, FAR = datetime(2024, 1, 1), datetime(2024, 1, 5), datetime(2200, 1, 1)
@@ -74,8 +76,60 @@ def test_latest_models(built, name):
     assert {row["k"]: row["v"] for row in built.rows(f"{name}_latest")} == current(name)
 
 
-def test_the_client_gets_each_rows_effective_end(built):
-    rows = {row["k"]: row for row in built.rows("renamed_latest", private=True)}
-    assert rows[1]["__f__has_valid_to"] == [True, False]
-    assert rows[1]["__f__valid_to"] == rows[1]["__f__times"][1:]
-    assert rows[2]["__f__valid_to"] == [rows[2]["__f__newest"]] * 2
+@pytest.mark.parametrize("clock", ["wall", "event"])
+def test_lookups(built, clock):
+    engine = FeatureEngine.from_dbt(built.path, offline_path=None, clock=clock)
+    found = {
+        name: {k: engine.get_online_features(name, k=k)["v"] for k in (1, 2, 3, 4)} for name in SNAPSHOTS
+    }
+    assert found == {name: current(name) for name in SNAPSHOTS}
+
+
+@pytest.mark.parametrize("name", SNAPSHOTS)
+def test_a_snapshots_rows_end_when_they_come_live(built, name):
+    engine = FeatureEngine.from_dbt(built.path, offline_path=None)
+    engine.update_many([row | {"k": row["k"] + 10} for row in built.rows(name) if row["k"] < 3], source=name)
+    assert [engine.get_online_features(name, k=k)["v"] for k in (11, 12)] == [11, current(name)[2]]
+
+
+def test_a_recorded_deletion_is_answered_with_nulls(built):
+    engine = FeatureEngine.from_dbt(built.path, offline_path=None)
+    row = {"k": 1, "v": 12, "since": datetime(2024, 2, 1), "till": datetime(1999, 1, 1), "erased": "False"}
+    assert engine.update(row, source="renamed") == {"renamed": {"v": 12}}
+    deletion = row | {"since": datetime(2024, 3, 1), "erased": "True"}
+    assert engine.update(deletion, source="renamed") == {"renamed": {"v": None}}
+
+
+@pytest.mark.parametrize("name", SNAPSHOTS)
+def test_explain(built, name):
+    assert {k: explain(name, "v", {"k": k}, project_dir=built.path).value for k in (1, 2, 3, 4)} == current(
+        name
+    )
+    assert explain(name, "v", {"k": 2}, as_of=SECOND, project_dir=built.path).value == 20
+
+
+def test_http(built):
+    with Server(built) as server:
+        assert server.post("/features/invalidated", [{"k": 1}, {"k": 2}]) == [{"v": 11}, {"v": None}]
+
+
+def test_verify(built):
+    assert verify(built.path).differences == []
+
+
+def test_the_earlier_of_two_ends_counts(project):
+    columns = COLUMNS | {"expires": "date"}
+    project.source("accounts", columns, [(1, 10, FIRST, SECOND), (2, 20, FIRST, FAR), (3, 30, FIRST, None)])
+    meta = {"entity_column": "k", "timestamp_column": "dbt_valid_from", "valid_to_column": "expires"}
+    config = {"unique_key": "k", "strategy": "timestamp", "updated_at": "updated_at"}
+    config |= {"hard_deletes": "invalidate", "meta": {"feature_store": meta}}
+    snapshot = {"name": "plans", "relation": "source('raw', 'accounts')", "config": config}
+    project.write("snapshots/accounts.yml", {"snapshots": [snapshot]})
+    project.model("latest", jinja("feature_store.latest_timestamp(dict(table=ref('plans'), columns=['v']))"))
+    project.dbt("snapshot")
+    project.load("accounts", columns, [(1, 10, FIRST, SECOND), (3, 30, FIRST, None)])
+    project.dbt("build")
+    engine = FeatureEngine.from_dbt(project.path, offline_path=None)
+    engine.update_many([row | {"k": row["k"] + 10} for row in project.rows("plans")])
+    for keys in ([1, 2, 3], [11, 12, 13]):
+        assert [engine.get_online_features("plans", k=k)["v"] for k in keys] == [None, None, 30]

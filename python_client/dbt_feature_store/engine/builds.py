@@ -117,7 +117,7 @@ class LoadedBuild:
         return numbers
 
     def _may_be_held(self, table: LiveTable, events: pa.Table, frame: StoredFrame) -> NDArray[np.bool_]:
-        """Without an id: whether the build is a new one, was made after the event came, and reaches its time."""
+        """Without an id: whether the build is new, was made after the event came, and reaches its time."""
         definition = table.definition
         times = definition.floored(frame.times(definition.timestamp_column).fill_null(0).to_numpy())
         is_held: NDArray[np.bool_] = (
@@ -153,6 +153,9 @@ def hydrated(built: BuiltTable) -> LiveTable:
     table.built = Segment(state)
     table.built.rows(table.evaluator)  # now, and not during the first lookup
     table.load(table.built)
+    if "valid_to" in definition.inputs:  # or else the event clock would never reach the last deletion
+        ends = pc.list_flatten(state["__f__in_valid_to"]).drop_null().to_numpy()
+        table.newest = int(ends[ends <= wall_time()].max(initial=table.newest))
     if definition.event_id_column:
         for name in {IDS, "__f__known_ids"} & set(state.column_names):
             table.ids.update(_digests(table, state, name))

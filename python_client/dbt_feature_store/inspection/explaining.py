@@ -105,7 +105,7 @@ class _Facts:
                 for row in inside
                 if not (created and row[created]) or _as_datetime(row[created]) <= self.moment
             ]
-            read = [name, *([created] if created else [])]
+            read = [name, *filter(None, [created]), *(table.valid_to.columns if table.valid_to else ())]
         else:
             feature = find_feature(table, name)
             if isinstance(feature, Derived):

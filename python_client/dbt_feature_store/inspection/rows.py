@@ -76,7 +76,8 @@ def evaluate(expression: Expression, rows: Sequence[Row], types: Mapping[str, Co
 def _inputs(table: Table, row: Row) -> list[tuple[bool, Any]]:
     """What SQL orders tied retries by."""
     if isinstance(table, PlainTable):
-        values = [row[name] for name in (table.created_column, *table.values) if name]
+        ends = evaluate(table.valid_to, [row], table.types) if table.valid_to else []
+        values = [row.get(table.created_column or ""), *ends, *(row[name] for name in table.values)]
     else:
         values = [evaluate(expression, [row], table.types)[0] for expression in table.inputs.values()]
     return list(map(sortable, values))

@@ -37,6 +37,10 @@ class Node:
         return bool(self.raw["resource_type"] == "source")
 
     @property
+    def is_snapshot(self) -> bool:
+        return bool(self.raw["resource_type"] == "snapshot")
+
+    @property
     def is_ephemeral(self) -> bool:
         return bool(self.raw["config"].get("materialized") == "ephemeral")
 

@@ -17,6 +17,7 @@ from ..features import (
 from .latest import Call, NotServable
 from .manifest import Meta
 from .relations import Relation
+from .row_ends import row_end
 
 
 def define(call: Call, source: Relation, name: str, source_name: str) -> HistoryTable | PlainTable:
@@ -81,12 +82,14 @@ class _Reader:
         documented = {self._source.spelling(name): text for name, text in _documented(call).items()}
         with _naming(self._table):
             values = tuple(map(self.column, listed))
+            valid_to_column = self.optional_column(settings.get("valid_to_column"))
             return PlainTable(
                 **shared,
                 outputs=self._outputs(call, listed, list(values)),
                 values=values,
                 ttl=parse_duration(settings["ttl"], "ttl") if settings.get("ttl") else None,
                 created_column=self.optional_column(settings.get("created_column")),
+                valid_to=row_end(self._source, shared["timestamp_column"], valid_to_column),
                 descriptions={name: documented[name] for name in values if documented.get(name)},
             )
 

@@ -13,6 +13,7 @@ from .latest import Call, NotServable, find_call
 from .manifest import Manifest, Node
 from .meta import define
 from .relations import Relation
+from .row_ends import versions_that_held
 from .warehouses import Warehouse
 
 logger = logging.getLogger("dbt_feature_store")
@@ -57,7 +58,11 @@ def find_models(manifest: Manifest, warehouse: Warehouse) -> list[TableModels]:
 
 def _models(call: Call, relation: Callable[[Node], Relation], name: str, source_name: str) -> TableModels:
     source = relation(call.source)
-    return TableModels(define(call, source, name, source_name), call.latest, relation(call.table), source)
+    definition = define(call, source, name, source_name)
+    if call.parent:
+        return TableModels(definition, call.latest, relation(call.table), source)
+    rows = versions_that_held(source, definition.keys)
+    return TableModels(definition, call.latest, rows, rows)
 
 
 def list_name(input_id: str) -> str:

@@ -1,6 +1,7 @@
 """A relation in the warehouse, and SQL for its columns."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import pyarrow as pa
@@ -42,6 +43,19 @@ class Relation:
 
     def micros(self, name: str) -> str:
         return self.warehouse.micros(self.column(name), self._type_names[self._own(name)])
+
+    def constant_micros(self, sql: str, name: str) -> int | None:
+        """The time that a constant would be in this column."""
+        type_name = self._type_names[self._own(name)]
+        micros = self.warehouse.micros(f"cast(({sql}) as {type_name})", type_name)
+        time: int | None = self.warehouse.query(f"select {micros} as micros")[0][0].as_py()
+        return time
+
+    def read_from(self, sql: str) -> Relation:
+        """The same columns, from a query of some of its rows."""
+        some = copy(self)
+        some.sql = sql
+        return some
 
     def matches(self, names: Sequence[str]) -> str:
         """The condition that joins these columns to their `bindable` values, read as `b`."""
