@@ -129,6 +129,23 @@ def test_the_home_folder_is_the_last_resort_and_the_working_folder_none(both, tm
     assert events(engine_of(both)) == 3
 
 
+@pytest.mark.parametrize("name", ["'STAGE'", "'STA' ~ 'GE'"])
+def test_a_variable_that_the_profile_reads_may_change(both, monkeypatch, name):
+    both.write("profiles.yml", profiles(both, "TARGET").replace("TARGET", f'"{{{{ env_var({name}) }}}}"'))
+    monkeypatch.setenv("STAGE", "dev")
+    assert events(engine_of(both)) == 3
+    monkeypatch.setenv("STAGE", "prod")
+    refused(both, "written for another target")
+
+
+def test_dbt_is_not_asked_again_for_a_variable_that_it_cannot_read(both, monkeypatch):
+    engine = engine_of(both)
+    monkeypatch.setenv("UNRELATED", "1")
+    monkeypatch.delattr(subprocess, "run")
+    engine.refresh()
+    assert events(engine) == events(engine_of(both)) == 3
+
+
 def test_a_parents_dotenv_is_read_and_leaves_no_trace(both, tmp_path, monkeypatch):
     secret = both.warehouse.profile() | {"path": "{{ env_var('DBT_ENV_SECRET_FILE') }}"}
     both.write("profiles.yml", profiles(both, "dev", prod=secret))

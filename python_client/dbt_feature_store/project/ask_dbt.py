@@ -20,6 +20,7 @@ lazy from dbt.config.project import load_raw_project, vars_data_from_root
 lazy from dbt.config.renderer import DbtProjectYamlRenderer
 
 _QUIET = ["--log-level=none", "--log-level-file=none", "--log-path=.", "--no-send-anonymous-usage-stats"]
+_OPTIONAL_FILES = ("profiles.yml", ".env", "vars.yml")
 _NO_PROFILES = "there is no profiles.yml where dbt looks ({}); name its folder with profiles_dir"
 _CAUSES = {
     r"Env var required but not provided: '(\w+)'": "set the variable {}",
@@ -67,7 +68,7 @@ def find_target(arguments: list[str]) -> dict[str, Any]:
         ),
         "path": Path(path or "target").resolve(),
         "profiles": profiles,
-        "files": [profiles, project_file, dotenv.resolve(), Path("profiles.yml").resolve(), Path(".env").resolve()],
+        "files": [Path(file).resolve() for file in (profiles, project_file, dotenv, *_OPTIONAL_FILES)],
         "credentials": profile.credentials,
     }
 

@@ -49,8 +49,7 @@ class Project:
             yield Build(manifest, warehouse)
 
     def _connect(self, target: Target) -> _Opening:
-        if target.is_stale:
-            target = self._target = find_target(self.directory, target.profiles.parent, target.name)
+        target = find_target(self.directory, target.profiles.parent, target.name)
         manifest = Manifest(target.path)
         manifest.check_target(target.name, target.label)
         return manifest, warehouse_class(target.credentials.type).connect(target.credentials, self.directory)

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from typing import Any
 
 from ..errors import ProjectError
 from . import ask_dbt
+
+_COMPUTED_NAME = re.compile(r"""\benv_var\b(?!\(\s*(['"])\w+\1\s*[,)])""")
 
 
 @dataclass
@@ -31,7 +34,16 @@ class Target:
         return self._read_from != self._inputs()
 
     def _inputs(self) -> object:
-        return dict(os.environ), [file.is_file() and file.read_bytes() for file in self.files]
+        texts = [file.read_bytes() if file.is_file() else None for file in self.files]
+        return texts, _variables_read(b"\n".join(filter(None, texts)).decode(errors="replace"))
+
+
+def _variables_read(text: str) -> dict[str, str]:
+    """The part of the environment that dbt could read along with this text."""
+    if _COMPUTED_NAME.search(text):
+        return dict(os.environ)
+    words = {*re.findall(r"\w+", text.upper()), "HOME", "USERPROFILE"}
+    return {name: value for name, value in os.environ.items() if name.upper() in words or "DBT_" in name}
 
 
 _found: dict[tuple[Path, Path | None, str | None], Target] = {}
@@ -41,7 +53,8 @@ def find_target(directory: Path, profiles_dir: Path | None, name: str | None) ->
     """dbt is asked again only once a file or a variable has changed."""
     asked = (directory, profiles_dir, name)
     if asked not in _found or _found[asked].is_stale:
-        _found[asked] = _ask_dbt(*asked)
+        target = _ask_dbt(*asked)
+        _found[asked] = _found[directory, target.profiles.parent, target.name] = target
     return _found[asked]
 
 
