@@ -15,7 +15,7 @@ def newest_moment(table, key):
 
 
 def take(table, row):
-    """Gives a brute-force table the row. Returns the moment answered for, the answer, and whether it was new."""
+    """Adds the row to a brute-force table. Gives the moment answered for, the answer, and if it was new."""
     key, event_id = table.key(row), table.event_id(row)
     before = len(table.rows[key])
     table.add(row)

@@ -16,9 +16,9 @@ def build(project, sql, rows=EVENTS):
 @pytest.mark.parametrize(
     ("around", "problem"),
     [
-        ("where user_id = 1", "has 1 of its 2 keys"),
+        ("where user_id = 1", "has 1 row for its 2 keys"),
         ("where user_id = 9", "has no rows"),
-        ("cross join (select 1 as n union all select 2) as twice", "repeats a key"),
+        ("cross join (select 1 as n union all select 2) as twice", "has 4 rows for its 2 keys"),
     ],
 )
 def test_sql_that_changes_the_keys_is_refused(project, around, problem):

@@ -3,6 +3,7 @@
 from datetime import date, datetime
 
 import pytest
+from dbt_feature_store import FeatureEngine, explain, verify
 from scenarios import jinja
 
 KEYS = {"entity_column": "k", "timestamp_column": "day"}
@@ -61,6 +62,27 @@ def test_label_feature_join_sees_earlier_days(built):
 
 def test_as_of_is_floored(built):
     assert [row["spend"] for row in built.rows("at_noon")] == [50]
+
+
+def test_the_client_reads_by_the_day(project):
+    project.source("daily", {"k": "int", "day": "date", "spend": "int"}, DAYS, KEYS | {"ttl": "1h"})
+    features = [
+        {"name": "spent", "aggregation": "sum", "column": "spend", "window": "1d"},
+        {"name": "idle", "aggregation": "time_since_last"},
+    ]
+    history = jinja("feature_store.windowed_aggregate(source('raw', 'daily'))")
+    project.model("history", history, KEYS | {"entity": "daily", "features": features})
+    for name in ("source", "history"):
+        project.model(f"{name}_latest", jinja(f"feature_store.latest_timestamp(dict({TABLES[name]}))"))
+    project.dbt("run")
+    engine, evening = FeatureEngine.from_dbt(project.path, offline_path=None), datetime(2024, 1, 2, 23)
+    expected = {"spend": 50, "spent": 60, "idle": 0}
+    assert engine.get_online_features("daily", k=1, as_of=evening) == expected
+    for name, value in expected.items():
+        assert explain("daily", name, {"k": 1}, as_of=evening, project_dir=project.path).value == value
+    answer = engine.update({"k": 1, "day": datetime(2024, 1, 3, 18), "spend": 7})
+    assert answer == {"daily": {"spend": 7, "spent": 57, "idle": 0}}
+    assert verify(project.path).differences == []
 
 
 def test_a_history_table_follows_its_parent_from_dates_to_timestamps(project):

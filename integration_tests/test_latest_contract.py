@@ -134,6 +134,7 @@ def test_history_state_covers_every_feature(built):
         "__f__older_until": HOUR,
         "__f__evaluated_at": 5 * HOUR,
         "__f__rows": 7,
+        "__f__key_count": 1,
         "__f__times": [3 * HOUR, 4 * HOUR, 5 * HOUR],
         **{f"__f__in_{id}": values for id, (values, _) in inputs.items()},
         **{f"__f__has_in_{id}": present for id, (_, present) in inputs.items()},

@@ -4,11 +4,9 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from dbt_feature_store.definitions import DAY
-from dbt_feature_store.project import Project
-from dbt_feature_store.values import TIMESTAMP, to_micros
+from dbt_feature_store import FeatureEngine, list_features
 from projects import properties
-from shop import EVENT_COLUMNS, EVENTS, FEATURES, HOUR, KEYED, START, history_of, latest_of
+from shop import EVENT_COLUMNS, EVENTS, FEATURES, KEYED, history_of, latest_of
 
 COUNT = [{"name": "n", "aggregation": "count"}]
 
@@ -55,49 +53,36 @@ def built(new_project):
 
 
 def read(project):
-    with Project(project.path).open() as build:
-        return {table.definition.name: table for table in build.tables}
+    return {
+        (each.entity, each.name): (each.table, each.source, each.window)
+        for each in list_features(project.path)
+    }
 
 
 @pytest.fixture(scope="module")
-def tables(built):
+def features(built):
     return read(built)
 
 
-def test_each_table_has_a_name_an_entity_a_source_and_its_features(tables):
-    found = {
-        name: (t.definition.entity, t.definition.source, t.definition.served) for name, t in tables.items()
+def test_each_feature_has_an_entity_a_table_and_a_source(features):
+    assert features == {
+        ("user", "events"): ("spending", "raw.events", None),
+        ("user", "spent_2h"): ("spending", "raw.events", "2h"),
+        ("user", "p_per_event"): ("spending", "raw.events", None),
+        ("visitor", "n"): ("over_ephemeral", "events", None),
+        ("v_v1", "n"): ("v_v1", "raw.events", None),
+        ("v_v2", "n"): ("v_v2", "raw.events", None),
+        ("buyer", "price"): ("prices", "prices", "1d"),
+        ("buyer", "kind"): ("prices", "prices", "1d"),
+        ("buyer", "old_price"): ("prices.prices_c", "prices", "9d"),
     }
-    assert found == {
-        "spending": (
-            "user",
-            "raw.events",
-            {"events": "events", "spent_2h": "spent_2h", "p_per_event": "per_event"},
-        ),
-        "over_ephemeral": ("visitor", "events", {"n": "n"}),
-        "v_v1": ("v_v1", "raw.events", {"n": "n"}),
-        "v_v2": ("v_v2", "raw.events", {"n": "n"}),
-        "prices": ("buyer", "prices", {"price": "price", "kind": "kind"}),
-        "prices.prices_c": ("buyer", "prices", {"old_price": "price"}),
-    }
-    assert [tables[name].definition.ttl for name in ("prices", "prices.prices_c")] == [DAY, 9 * DAY]
 
 
-def test_columns_take_the_relations_spelling_and_sql_stays_as_written(tables):
-    table = tables["spending"].definition
-    spent = table.aggregates[1]
-    assert table.keys == ("user_id",)
-    assert (spent.name, spent.column.text, tuple(spent.column.columns)) == ("spent_2h", "PRICE", ("price",))
-    assert list(table.types) == list(tables["over_ephemeral"].definition.types) == list(EVENT_COLUMNS)
-    assert table.types["ts"] == TIMESTAMP
-
-
-def test_state_has_the_keys_and_private_columns_only(tables):
-    state = tables["spending"].state
-    assert [name for name in state.column_names if not name.startswith("__f__")] == ["user_id"]
-    row = state.sort_by("user_id").to_pylist()[0]
-    assert (row["__f__rows"], row["__f__ids"]) == (4, ["b", "c", "d"])
-    assert row["__f__newest"] == to_micros(START + 102 * HOUR)
+def test_columns_take_the_relations_spelling_and_sql_stays_as_written(built):
+    [spent] = (each for each in list_features(built.path) if each.name == "spent_2h")
+    assert (spent.keys, spent.definition) == (("user_id",), "sum(PRICE) where kind = 'buy'")
+    engine = FeatureEngine.from_dbt(built.path, offline_path=None, clock="event")
+    assert engine.get_online_features("user", user_id=1) == {"events": 4, "spent_2h": 70, "p_per_event": 17.5}
 
 
 def test_only_a_model_whose_table_goes_unserved_is_warned_of(built, caplog):
@@ -107,11 +92,11 @@ def test_only_a_model_whose_table_goes_unserved_is_warned_of(built, caplog):
     assert message.startswith("from_cte is not served: it reads a CTE")
 
 
-def test_threads_read_at_once(built, tables):
+def test_threads_read_at_once(built, features):
     with ThreadPoolExecutor(3) as pool:
-        assert [list(each) for each in pool.map(read, [built] * 3)] == [list(tables)] * 3
+        assert list(pool.map(read, [built] * 3)) == [features] * 3
 
 
-def test_an_ephemeral_parent_is_found_after_a_command_that_compiles_nothing(built, tables):
+def test_an_ephemeral_parent_is_found_after_a_command_that_compiles_nothing(built, features):
     built.dbt("parse")
-    assert read(built)["over_ephemeral"].definition.types == tables["over_ephemeral"].definition.types
+    assert read(built) == features

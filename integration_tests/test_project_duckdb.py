@@ -156,6 +156,12 @@ def test_dropped_private_columns_leave_nothing_to_serve(shop, caplog):
     refused(shop, "nothing to serve.*tiers_latest is not served")
 
 
+def test_a_latest_model_of_an_older_contract_needs_a_build(shop):
+    [stamp] = (name for name in shop.rows("tiers_latest", private=True)[0] if "definition" in name)
+    shop.query(f"alter table tiers_latest rename {stamp} to {stamp.replace('_2_', '_')}")
+    refused(shop, "tiers_latest was built by another release .* run `dbt deps && dbt build`")
+
+
 def redefine(project, features, *command, **meta):
     project.model("spending", history_of("source('raw', 'events')"), {**KEYED, **meta, "features": features})
     project.dbt(*command)

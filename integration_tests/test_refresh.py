@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 
 import pandas as pd
 import pytest
-from dbt_feature_store import Entity, Feature, FeatureEngine, ProjectError, StoreError
+from dbt_feature_store import Entity, Feature, FeatureEngine, ProjectError
 from shop import history_of, latest_of
 
 COLUMNS = {"id": "text", "k": "int", "ts": "timestamp", "x": "int", "y": "int"}
@@ -88,18 +88,26 @@ def test_python_features_are_served_beside_the_projects(site):
     engine.register(Feature("top", Entity("by_id", "k"), "max", on="y"))
     with pytest.raises(ValueError, match="already has a feature named 'n'"):
         engine.register(Feature("n", Entity("by_id", "k"), "count"))
-    expected = {"n": 3, "total": 7, "recent": 6, "top": 40}
+    expected = {"n": 3, "total": 7, "recent": 6, "top": None}  # it lacks the built events
     assert engine.update(event("c", 101, 4))["by_id"] == expected
+    engine.compute(pd.DataFrame(FIRST_BUILD))
     engine.refresh()
-    assert engine.get_online_features("by_id", k=1) == expected
+    assert engine.get_online_features("by_id", k=1) == expected | {"top": 40}
 
 
-def test_a_retry_too_late_to_be_known_counts_once_after_a_refresh(site):
+def test_a_late_retry_counts_once(site):
     engine = site.engine()
     engine.update_many([event("c", 101, 4), event("d", 200, 8), event("c", 101, 4)])
-    assert totals(engine)[0] == 19
+    assert totals(engine)[0] == 15
     engine.refresh()
     assert totals(engine)[0] == 15
+
+
+def test_a_late_event_without_an_id_survives_a_refresh_with_no_new_build(site):
+    engine = site.engine()
+    engine.update(event(None, 50, 100))
+    assert engine.refresh() == {"kept": 1, "superseded": 0}
+    assert totals(engine) == [103, 103]
 
 
 def test_a_failed_refresh_leaves_the_old_state_serving(site):
@@ -169,9 +177,8 @@ def test_kept_events_count_in_a_new_feature(site):
     )
     whole.refresh()
     assert totals(whole, feature="ys") == [70, 70]
-    with pytest.raises(StoreError, match="no column 'y'"):
-        partial.refresh()
-    assert totals(partial) == [7, 7]
+    partial.refresh()
+    assert (totals(partial), totals(partial, feature="ys")) == ([7, 7], [30, 30])
 
 
 def test_an_event_that_a_date_column_holds_is_superseded(new_project):

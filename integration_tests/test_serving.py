@@ -118,3 +118,13 @@ def test_rows_over_a_day_ahead_are_left_out_of_latest_models(built, engine):
     [row] = read(built, "skewed_latest")
     assert (row["n"], row["v_last"], row["ts"]) == (1, 1, THEN)
     assert engine.get_online_features("skewed", k=1, as_of=THEN) == {"n": 1, "n_1h": 1, "v_last": 1}
+
+
+def test_a_built_event_ahead_of_the_clock_waits_for_its_time(project):
+    add_history(project, "early", {"k": "int"}, [(1, THEN, 1), (1, NOW + 23 * HOUR, 2)])
+    project.dbt("run")
+    engine = serve(project, clock="wall")
+    assert engine.get_online_features("early", k=1) == {"n": 1, "n_1h": 0, "v_last": 1}
+    assert engine.get_online_features("early", k=1, as_of=NOW + 23 * HOUR) == {"n": 2, "n_1h": 1, "v_last": 2}
+    answer = engine.update({"k": 1, "ts": datetime.now(UTC), "v": 3}, source="early_events")
+    assert answer["early"] == {"n": 2, "n_1h": 1, "v_last": 3}

@@ -12,7 +12,6 @@ from brute_force import AGGREGATIONS
 from dbt.adapters.sql import SQLConnectionManager
 from dbt_feature_store import FeatureEngine, ProjectError, verify
 from dbt_feature_store.expressions import Expression
-from dbt_feature_store.project import Project
 from scenarios import argument, jinja
 from shop import EVENT_COLUMNS, EVENTS, KEYED, build_shop, history_of, latest_of, set_profile
 from warehouse_servers import LOOPBACK, thrift_server
@@ -160,27 +159,30 @@ def built(new_project):
     return build_shop(project)
 
 
-def states(project, **options):
-    with Project(project.path, **options).open() as build:
-        return [table.state.sort_by(table.state.column_names[0]).to_pylist() for table in build.tables]
+def answers(project, **options):
+    """Every feature of two users."""
+    engine, found = FeatureEngine.from_dbt(project.path, offline_path=None, clock="event", **options), {}
+    for entity in {table.entity for table in engine.tables}:
+        found[entity] = engine.get_online_features_many(entity, [{"user_id": user} for user in (1, 2)])
+    return found
 
 
 def test_a_borrowed_session_reads_what_the_profile_does(built, server):
-    assert states(built, connection=server) == states(built)
+    assert answers(built, connection=server) == answers(built)
     assert server.sql("select 1").first()[0] == 1
 
 
 def test_a_thrift_server_gives_what_a_session_does_and_no_password_gets_out(built, server, caplog, capfd):
     from pyhive import hive
 
-    expected, thrift = states(built), {"method": "thrift", "host": LOOPBACK, "user": "me"}
+    expected, thrift = answers(built), {"method": "thrift", "host": LOOPBACK, "user": "me"}
     try:
         with thrift_server(server) as port, caplog.at_level(logging.DEBUG):
             set_profile(built, **thrift, port=port, auth="LDAP", password="hunter2")
-            assert states(built) == expected
+            assert answers(built) == expected
             assert verify(built.path, keys=1).differences == []
             with hive.connect(LOOPBACK, port) as connection:
-                assert states(built, connection=connection) == expected
+                assert answers(built, connection=connection) == expected
             set_profile(built, **thrift, port=port, auth="hunter2", password="hunter2")
             with pytest.raises(ProjectError, match="cannot connect to Spark") as caught:
                 FeatureEngine.from_dbt(built.path, offline_path=None)
@@ -194,7 +196,7 @@ def test_a_thrift_server_gives_what_a_session_does_and_no_password_gets_out(buil
 def test_an_unbuilt_model_is_named(built):
     built.query("drop table tiers_latest")
     with pytest.raises(ProjectError, match="tiers_latest is not built; run `dbt build"):
-        states(built)
+        answers(built)
 
 
 class TestExpressions(contract.WarehouseContract):

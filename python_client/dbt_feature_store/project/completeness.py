@@ -17,7 +17,7 @@ def check_complete(models: TableModels, state: pa.Table) -> None:
     if not len(state):
         problem = "has no rows" if _may_have_lost_all(models) else None
     elif len(state) != (given := state[_KEY_COUNT][0].as_py()):
-        problem = f"has {len(state)} rows for its {given} keys"
+        problem = f"has {_counted(len(state), 'row')} for its {_counted(given, 'key')}"
     else:
         problem = None
     if problem:
@@ -25,6 +25,10 @@ def check_complete(models: TableModels, state: pa.Table) -> None:
             f"{name} {problem}, and the client needs one row for each key; filter and join in a model "
             f"before or after it, and run `dbt build --select +{name}`"
         )
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _may_have_lost_all(models: TableModels) -> bool:

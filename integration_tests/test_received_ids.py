@@ -1,8 +1,7 @@
-"""Which received events a build holds."""
+"""A build replaces the received events whose ids it holds, and no others."""
 
 import pytest
-from dbt_feature_store.errors import ProjectError
-from dbt_feature_store.project import Project
+from dbt_feature_store import FeatureEngine, ProjectError
 from shop import (
     EVENT_COLUMNS,
     EVENTS,
@@ -17,43 +16,41 @@ from shop import (
 )
 
 AWKWARD = "o'b\"); --"
+PAIR_COLUMNS = {"a": "text", "b": "timestamptz", "id": "int", "ts": "timestamptz"}
 PAIRS = [(AWKWARD, START, n, START + 30 * n * HOUR) for n in range(3)]
+SENT_AT = START + 150 * HOUR
 
 
 @pytest.fixture(scope="module")
 def built(new_project):
     project = new_project()
-    project.source("pairs", {"a": "text", "b": "timestamptz", "id": "int", "ts": "timestamptz"}, PAIRS)
-    meta = {
-        **KEYED,
-        "entity": "pair",
-        "entity_column": ["a", "b"],
-        "features": [{"name": "n", "aggregation": "count"}],
-    }
+    project.source("pairs", PAIR_COLUMNS, PAIRS)
+    count = [{"name": "n", "aggregation": "count"}]
+    meta = {**KEYED, "entity": "pair", "entity_column": ["a", "b"], "features": count}
     project.model("pair", history_of("source('raw', 'pairs')"), meta)
     project.model("pair_latest", latest_of("ref('pair')"))
     return build_shop(project)
 
 
-def held(project, name, events):
-    with Project(project.path).open() as build:
-        [table] = (table for table in build.tables if table.definition.name == name)
-        return build.held(table, events)
+def kept(project, source, rows):
+    """How many of these rows an engine still has on top of the build after a refresh."""
+    engine = FeatureEngine.from_dbt(project.path, offline_path=None)
+    engine.update_many([{"ts": SENT_AT, **row} for row in rows], source=source)
+    return engine.refresh()["kept"]
 
 
 def of(user, *ids):
-    return [((user,), id) for id in ids]
+    return [{"user_id": user, "id": id} for id in ids]
 
 
 def test_a_history_table_holds_recent_and_old_events_of_their_own_key(built):
-    asked = of(1, "a", "b", "d", "e", "z") + of(2, "a", "e") + of(3, "a")
-    assert held(built, "spending", asked) == {*of(1, "a", "b", "d"), *of(2, "e")}
-    assert held(built, "spending", []) == held(built, "spending", of(3, "a")) == set()
+    assert kept(built, "events", of(1, "a", "b", "d") + of(2, "e")) == 0
+    assert kept(built, "events", of(1, "e", "z") + of(2, "a") + of(3, "a")) == 4
 
 
 def test_composite_keys_and_zoned_times(built):
-    asked = [((AWKWARD, b), id) for b in (START, START + HOUR) for id in range(4)]
-    assert held(built, "pair", asked) == set(asked[:3])
+    rows = [{"a": AWKWARD, "b": b, "id": id} for b in (START, START + HOUR) for id in range(4)]
+    assert [kept(built, "pairs", some) for some in (rows[:3], rows[3:])] == [0, 5]
 
 
 def test_a_plain_table_holds_only_rows_that_its_latest_model_accounts_for(built):
@@ -62,12 +59,10 @@ def test_a_plain_table_holds_only_rows_that_its_latest_model_accounts_for(built)
     newer = (5, 1, START + 21 * HOUR, START + 21 * HOUR, "newest")
     sooner = (6, 1, START + 15 * HOUR, START + 30 * HOUR, "visible until gold is created")
     corrected = (7, 1, START + 20 * HOUR, START + 50 * HOUR, "corrects gold")
-    built.load(
-        "tiers",
-        TIER_COLUMNS,
-        [*TIERS, hidden, recent, newer, sooner, corrected, (8, 2, START, START, "new key")],
-    )
-    assert held(built, "tiers", of(1, *range(1, 11)) + of(2, 8)) == set(of(1, 1, 2, 3, 4))
+    new_key = (8, 2, START, START, "new key")
+    built.load("tiers", TIER_COLUMNS, [*TIERS, hidden, recent, newer, sooner, corrected, new_key])
+    assert kept(built, "tiers", of(1, 1, 2, 3, 4)) == 0
+    assert kept(built, "tiers", of(1, *range(5, 11)) + of(2, 8)) == 7
 
 
 def test_a_history_table_that_is_newer_than_its_latest_model(built):
@@ -76,7 +71,7 @@ def test_a_history_table_that_is_newer_than_its_latest_model(built):
         built.dbt("run", "--select", "spending")
 
     rebuild_with("recent", 90)
-    assert held(built, "spending", of(1, "a", "recent")) == set(of(1, "a"))
+    assert [kept(built, "events", of(1, id)) for id in ("a", "recent")] == [0, 1]
     rebuild_with("late", 1)
     with pytest.raises(ProjectError, match=r"run `dbt build --select \+spending_latest`"):
-        held(built, "spending", of(1, "late"))
+        kept(built, "events", of(1, "late"))
