@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import duckdb
 import pytest
 from dbt_feature_store import FeatureEngine, explain, list_features, verify
 from shop import EVENT_COLUMNS, EVENTS, HOUR, KEYED, START, TIER_COLUMNS, build_shop, history_of, latest_of
@@ -183,7 +184,7 @@ def test_events_newer_than_the_build_are_no_difference(shop):
         ("insert into spending select * replace (9 as user_id) from spending limit 1", "spending", "(rows)"),
         ("update events set price = 6 where id = 'e'", "spending", "spent_2h"),
         ("update spending_latest set events = 0", "spending_latest", "events"),
-        ("insert into spending_latest (user_id) values (9)", "spending_latest", "(rows)"),
+        ("update spending_latest set user_id = 9 where user_id = 2", "spending_latest", "(rows)"),
         ("update spending_latest set __f__times = null", "spending_latest (hydrated)", "(error)"),
         ("delete from spending_latest", "spending_latest", "(rows)"),
         (
@@ -201,7 +202,8 @@ def test_events_newer_than_the_build_are_no_difference(shop):
     ],
 )
 def test_tampering_is_caught(shop, tampering, relation, feature):
-    shop.query(tampering)
-    result = verify(shop.path)
+    with duckdb.connect(shop.warehouse.path) as connection:
+        connection.execute(tampering)
+        result = verify(shop.path, connection=connection)
     assert not result
     assert (relation, feature) in {(each.relation, each.feature) for each in result.differences}

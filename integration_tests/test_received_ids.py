@@ -18,7 +18,7 @@ from shop import (
 AWKWARD = "o'b\"); --"
 PAIR_COLUMNS = {"a": "text", "b": "timestamptz", "id": "int", "ts": "timestamptz"}
 PAIRS = [(AWKWARD, START, n, START + 30 * n * HOUR) for n in range(3)]
-SENT_AT = START + 150 * HOUR
+OTHER_COLUMNS = {"ts": START + 150 * HOUR, **dict.fromkeys(["kind", "price", "tier", "made"])}
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def built(new_project):
 def kept(project, source, rows):
     """How many of these rows an engine still has on top of the build after a refresh."""
     engine = FeatureEngine.from_dbt(project.path, offline_path=None)
-    engine.update_many([{"ts": SENT_AT, **row} for row in rows], source=source)
+    engine.update_many([OTHER_COLUMNS | row for row in rows], source=source)
     return engine.refresh()["kept"]
 
 

@@ -91,7 +91,7 @@ def test_the_list_says_what_is_left_to_duckdb(built):
 def test_what_reads_a_failed_expression_is_null_too(built):
     engine = serve(built)
     assert engine.get_online_features("failing", k=1) == {"last_word": "7", "number": 7, "or_else": 7}
-    answer = engine.update({"k": 1, "ts": T + MINUTE, "word": "seven"}, source="codes")
+    answer = engine.update({"k": 1, "ts": T + MINUTE, "n": 1, "word": "seven"}, source="codes")
     assert answer["failing"] == {"last_word": "seven", "number": None, "or_else": None}
 
 
@@ -100,4 +100,6 @@ def test_the_profiles_integer_division_holds_even_through_a_connection(built):
         lent = FeatureEngine.from_dbt(built.path, offline_path=None, connection=connection)
     for engine in (serve(built), lent):
         assert engine.get_online_features("halved", k=1) == {"half": 450}
-        assert engine.update({"k": 2, "ts": T, "n": 901}, source="codes")["halved"] == {"half": 450}
+        assert engine.update({"k": 2, "ts": T, "n": 901, "word": "7"}, source="codes")["halved"] == {
+            "half": 450
+        }
