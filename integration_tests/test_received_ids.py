@@ -72,6 +72,6 @@ def test_a_history_table_that_is_newer_than_its_latest_model(built):
 
     rebuild_with("recent", 90)
     assert [kept(built, "events", of(1, id)) for id in ("a", "recent")] == [0, 1]
-    rebuild_with("late", 1)
+    rebuild_with("late", -1)
     with pytest.raises(ProjectError, match=r"run `dbt build --select \+spending_latest`"):
         kept(built, "events", of(1, "late"))

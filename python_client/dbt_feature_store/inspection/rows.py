@@ -8,7 +8,17 @@ from ..features import PlainTable, Table
 from ..online.evaluator import sortable
 from ..project import Relation, TableModels
 from ..project.warehouses import BOUND
-from ..values import ColumnType, converter, from_micros, key_converter, plain, to_array, to_list, to_micros
+from ..values import (
+    OTHER,
+    ColumnType,
+    converter,
+    from_micros,
+    key_converter,
+    plain,
+    to_array,
+    to_list,
+    to_micros,
+)
 
 Key = tuple[Any, ...]
 Row = dict[str, Any]
@@ -29,7 +39,7 @@ def read_rows(
     aliased = ", ".join(f"{sql} as v{n}" for n, sql in enumerate(selected))
     found = relation.warehouse.query(f"select {aliased} {clauses}", bound)
     rows: list[list[Row]] = [[] for _ in keys]
-    for n, *values in zip(*(column.to_pylist() for column in found.columns), strict=True):
+    for n, *values in zip(*(to_list(column, OTHER) for column in found.columns), strict=True):
         row = dict(zip(names, map(plain, values), strict=False))
         if until is not None:
             row[table.timestamp_column] = from_micros(values[-1])
