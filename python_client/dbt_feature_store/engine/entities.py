@@ -43,13 +43,14 @@ class EntityTables:
         return answer
 
     def answer(self, arrivals: list[Arrival], clock: Clock, history: dict[Layout, tuple[Any, ...]]) -> Answer:
-        """For the event's own moment, unless it is very late. Adds each table's part to the event's `history`."""
+        """For the event's own moment, unless it is very late. Adds each table's part to `history`."""
         if len(arrivals) < len(self.tables):
             arrivals = self._in_every_table(arrivals)
         moment = latest = NEVER
         for arrival in arrivals:
-            moment = max(moment, arrival.moment)
-            if arrival.timeline:
+            if arrival.moment > moment:
+                moment = arrival.moment
+            if arrival.timeline and arrival.timeline.newest > moment + LATENESS:
                 latest = max(latest, clock.latest(arrival.timeline))
         if moment < latest - LATENESS:
             moment = latest

@@ -15,7 +15,7 @@ from ..features import NEVER, HistoryTable
 from ..offline import Contents, State, events_stream, history_stream, partial_stream, store
 from ..offline.events import TIME
 from ..online import Changes, Clock, Gap, Key, LiveTable, Segment, wall_time
-from ..values import ColumnType
+from ..values import ColumnType, Kind
 lazy from ..batch import Computed, StoredFrame, Task, take_frame
 
 
@@ -52,10 +52,13 @@ class Recovered:
 
 def recover(definition: HistoryTable, stream: str, clock: Clock, contents: Contents) -> Recovered:
     layout = contents.layouts.get(history_stream(definition.name, in_dbt=False))
+    types = {
+        name: known
+        for name, known in (layout.inputs if layout else {}).items()
+        if not (known.kind is Kind.TEXT and name in definition.numbers)  # it may not have been summed before
+    }
     try:
-        recovered = Recovered(
-            LiveTable.of(definition, layout.inputs if layout else {}), stream, contents.end(stream)
-        )
+        recovered = Recovered(LiveTable.of(definition, types), stream, contents.end(stream))
         # Events in format 1 were of features declared in Python alone.
         partial = (
             list(contents.events(partial_stream(definition.entity))) if stream == events_stream(None) else []
@@ -77,10 +80,8 @@ def recover(definition: HistoryTable, stream: str, clock: Clock, contents: Conte
 
 
 def replay(table: LiveTable, events: pa.Table, clock: Clock, wants_values: bool = False) -> Computed:
-    changes = Changes()
-    computed = take_frame(
-        table, Task(StoredFrame(events, table.definition), clock, changes, None, wants_values)
-    )
+    changes, frame = Changes(), StoredFrame(events, table.definition).as_taken()
+    computed = take_frame(table, Task(frame, clock, changes, None, wants_values))
     changes.confirm(wall_time())
     return computed
 
@@ -88,11 +89,13 @@ def replay(table: LiveTable, events: pa.Table, clock: Clock, wants_values: bool 
 def missing_history(
     table: LiveTable, stream: str, clock: Clock, contents: Contents
 ) -> dict[str, list[pa.Table]]:
-    """The history that the stored events give those of a table's features that have none, in a stream of its own."""
+    """For the table's features that have no history, that of the stored events, in a stream of its own."""
     definition = table.definition
     assert isinstance(definition, HistoryTable)
     layouts = [layout for layout in contents.layouts.values() if layout.entity == definition.entity]
-    features = [f for f in definition.aggregates if not any(f.name in layout.features for layout in layouts)]
+    features = [
+        f for f in definition.aggregates if not any(each.has(f.name, f.definition) for each in layouts)
+    ]
     if not features or table.gaps:
         return {}
     outputs = {feature.name: feature.name for feature in features}

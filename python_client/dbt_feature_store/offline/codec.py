@@ -52,7 +52,8 @@ def _extend(raw: Any) -> object:
     value: object = (
         raw if isinstance(raw, datetime) and raw.tzinfo else plain(raw)
     )  # a lambda may read the zone
-    code = _extension_code(value.__class__)
+    kind: Any = type(value)
+    code = _extension_code(kind)
     if code is not None and (code or value is raw):
         return msgpack.ExtType._make((code, _EXTENSIONS[code][1](value).encode()))  # skips slow checks
     if type_of(value) != OTHER:
@@ -141,19 +142,23 @@ def encode_as_given(values: Sequence[Any]) -> pa.Array:
     return encode(values, OTHER)
 
 
-def decoder(stored: pa.DataType, column_type: ColumnType) -> Callable[[Any], list[Any]]:
-    """A function from a stored or built column to its canonical values."""
+def is_canonical(stored: pa.DataType, column_type: ColumnType) -> bool:
+    """Whether Arrow gives such a column's values as they are kept."""
     kind = column_type.kind
-    is_canonical = (
+    return bool(
         stored == column_type.arrow
         or (kind is Kind.INTEGER and pa.types.is_integer(stored))
         or (kind is Kind.TEXT and pa.types.is_large_string(stored))
     )
-    if is_canonical:
+
+
+def decoder(stored: pa.DataType, column_type: ColumnType) -> Callable[[Any], list[Any]]:
+    """A function from a stored or built column to its canonical values."""
+    if is_canonical(stored, column_type):
         return lambda column: column.to_pylist()
     if stored == PACKED:
         return lambda column: [None if value is None else unpack(value) for value in column.to_pylist()]
-    convert = converter(ColumnType(kind))
+    convert = converter(ColumnType(column_type.kind))
     return lambda column: list(map(convert, to_list(column, ColumnType.from_arrow(stored))))
 
 

@@ -133,9 +133,12 @@ class HistoryEvaluator(Evaluator):
             if not timeline.last_lookup or timeline.last_lookup[0] != spans:
                 timeline.last_lookup = (spans, self.aggregate(timeline, moment))
             return timeline.last_lookup[1].copy()
-        for view in self._views.values():
-            start, end = timeline.span(view.window, moment)
-            view.read(timeline, start, end, answer)
+        try:
+            for view in self._views.values():
+                view.read(timeline, moment, answer)
+        except BaseException:
+            timeline.cursors = None  # one may be half moved
+            raise
         if timeline.cursors is None and len(timeline.times) > SHORT:
             timeline.cursors = {}
         return answer
@@ -149,7 +152,7 @@ class HistoryEvaluator(Evaluator):
         return {name: answer[of] for name, of in self.table.outputs.items()} if self._is_renamed else answer
 
     def derive(self, answer: Answer) -> None:
-        """An expression that fails is null, and so are those that read it: the warehouse gives no row at all."""
+        """An expression that fails is null, as are those that read it: the warehouse gives no row at all."""
         failed = set[str]()
         for derived in self.table.derived:
             bound, read, value = self.derived[derived.name], derived.expression.columns, None

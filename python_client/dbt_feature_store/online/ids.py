@@ -1,12 +1,15 @@
 """The event ids that a table has taken, so that a retry counts once however late it comes.
 
-A key and an id are kept as one 64-bit digest. For integers that is a multiplicative hash, under which keys within
-2**30 of each other, with ids within 2**32, cannot collide. Otherwise two of n events do with a chance of n² / 2**65.
+A key and an id are kept as one 64-bit digest. For integers that is a multiplicative hash, under which keys
+within 2**30 of each other, with ids within 2**32, cannot collide. Otherwise two of n events do with a chance
+of n² / 2**65.
 """
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from fractions import Fraction
+from math import isfinite
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +27,7 @@ def digest(parts: Iterable[object]) -> int:
     """Of a key's canonical parts and then an id."""
     total = 0
     for part in parts:
-        total = total * _GOLDEN + (part if type(part) is int else _number(part))
+        total = total * _GOLDEN + (part if type(part) is int and -(2**63) <= part < 2**63 else _number(part))
     return total & _MASK
 
 
@@ -43,7 +46,11 @@ def digests(columns: Sequence[pa.Array]) -> Digests:
 
 
 def _number(value: object) -> int:
-    return hash(value) if isinstance(value, float | Decimal) else xxh3_64_intdigest(str(value).encode())
+    if isinstance(value, int | float | Decimal) and isfinite(value):
+        value = Fraction(value)  # one spelling for equal numbers
+        if value.is_integer() and -(2**63) <= value < 2**63:
+            return int(value)
+    return xxh3_64_intdigest(str(value).encode())
 
 
 class SeenIds:

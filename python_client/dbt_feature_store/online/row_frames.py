@@ -23,7 +23,7 @@ class Rows:
     """Any stretch of these rows makes the frame that it would make alone, whatever the other rows hold."""
 
     def __init__(self, rows: Sequence[Row], usual: dict[str, ColumnType]) -> None:
-        """`usual` is what each column has held: it gives the dtypes of nulls and of no rows, and is updated."""
+        """`usual`, which is updated, is what each column has held. Nulls and empty frames get its dtypes."""
         self._mixed: dict[str, _MixedColumn] = {}
         absent = [_Lost() if row.get(PARTIAL) else None for row in rows]
         columns = {}
@@ -76,9 +76,12 @@ class _MixedColumn:
 
 def matches(where: Callable[[Any], Any], frame: pd.DataFrame) -> list[bool] | None:
     """Which rows a filter keeps. None unless it gives one boolean for each."""
-    result = where(frame.copy())
+    result = where(frame.copy(deep=False))
     if isinstance(result, pd.Series) and result.index.is_unique and len(result) == len(frame):
-        result = result.reindex(frame.index)  # as `frame[result]` would line them up
+        if not result.index.equals(frame.index):
+            result = result.reindex(frame.index)  # as `frame[result]` would line them up
+        if result.dtype == bool:
+            return result.tolist()
     found = [plain(match) for match in result] if np.ndim(result) == 1 else []
     is_mask = len(found) == len(frame) and all(match is None or type(match) is bool for match in found)
     return list(map(bool, found)) if is_mask else None
