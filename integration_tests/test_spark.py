@@ -160,11 +160,10 @@ def built(new_project):
 
 
 def answers(project, **options):
-    """Every feature of two users."""
-    engine, found = FeatureEngine.from_dbt(project.path, offline_path=None, clock="event", **options), {}
-    for entity in {table.entity for table in engine.tables}:
-        found[entity] = engine.get_online_features_many(entity, [{"user_id": user} for user in (1, 2)])
-    return found
+    """Every feature of every key."""
+    engine = FeatureEngine.from_dbt(project.path, offline_path=None, clock="event", **options)
+    keys = [("user", 1), ("user", 2), ("odd", 'é"\\,'), ("odd", "")]
+    return [engine.get_online_features(entity, user_id=key) for entity, key in keys]
 
 
 def test_a_borrowed_session_reads_what_the_profile_does(built, server):
