@@ -1,11 +1,13 @@
 """Whatever DuckDB builds, the client serves with the same value and type."""
 
+import subprocess
 from datetime import datetime, timedelta
 
 import duckdb
 import pytest
 from dbt_feature_store import FeatureEngine, list_features, verify
 from paths import serve
+from servers import COMMAND
 from shop import history_of, latest_of, set_profile
 
 pytestmark = pytest.mark.only("duckdb")
@@ -86,6 +88,9 @@ def test_verify_agrees(built):
 def test_the_list_says_what_is_left_to_duckdb(built):
     slow = {each.name for each in list_features(built.path) if each.by_duckdb and each.table == "history"}
     assert slow == set(BY_DUCKDB)
+    lines = subprocess.check_output([*COMMAND, "list"], cwd=built.path, text=True).splitlines()
+    marked = {line.split()[0] for line in lines if "(by DuckDB)" in line}
+    assert marked & FEATURES.keys() == slow
 
 
 def test_what_reads_a_failed_expression_is_null_too(built):

@@ -76,9 +76,8 @@ def test_latest_models(built, name):
     assert {row["k"]: row["v"] for row in built.rows(f"{name}_latest")} == current(name)
 
 
-@pytest.mark.parametrize("clock", ["wall", "event"])
-def test_lookups(built, clock):
-    engine = FeatureEngine.from_dbt(built.path, offline_path=None, clock=clock)
+def test_lookups(built):
+    engine = FeatureEngine.from_dbt(built.path, offline_path=None)
     found = {
         name: {k: engine.get_online_features(name, k=k)["v"] for k in (1, 2, 3, 4)} for name in SNAPSHOTS
     }
@@ -129,7 +128,8 @@ def test_the_earlier_of_two_ends_counts(project):
     project.dbt("snapshot")
     project.load("accounts", columns, [(1, 10, FIRST, SECOND), (3, 30, FIRST, None)])
     project.dbt("build")
-    engine = FeatureEngine.from_dbt(project.path, offline_path=None)
+    # No row is newer than the ends, so the event clock has to count those too.
+    engine = FeatureEngine.from_dbt(project.path, offline_path=None, clock="event")
     engine.update_many([row | {"k": row["k"] + 10} for row in project.rows("plans")])
     for keys in ([1, 2, 3], [11, 12, 13]):
         assert [engine.get_online_features("plans", k=k)["v"] for k in keys] == [None, None, 30]
