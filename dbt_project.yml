@@ -1,5 +1,5 @@
 name: feature_store
-version: "0.1.1"
+version: "0.2.0"
 require-dbt-version: ">=1.12.0"
 profile: feature_store
 
