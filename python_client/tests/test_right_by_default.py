@@ -288,11 +288,12 @@ def test_a_redefined_feature_gets_a_history_of_its_own(tmp_path):
     assert [record.value for record in fe.get_offline_features("user", "f", k="a")] == [2, 2, 7, 5]
 
 
-def test_as_many_other_rows_are_not_taken_for_those_summarised():
+@pytest.mark.parametrize(("hours", "x"), [((0.5, *range(1, 198, 2)), 1), (range(0, 200, 2), 2)])
+def test_as_many_other_rows_are_not_taken_for_those_summarised(hours, x):
     fe = engine(TOTAL)
     fe.compute(pd.DataFrame([row(n) for n in range(0, 200, 2)]))
     with pytest.raises(ValueError, match="cannot tell"):
-        fe.compute(pd.DataFrame([row(n) for n in (0.5, *range(1, 198, 2))]))
+        fe.compute(pd.DataFrame([row(n, x) for n in hours]))
 
 
 def test_ids_that_python_hashes_alike_are_distinct():

@@ -56,6 +56,7 @@ def in_timelines(table: LiveTable, known: LiveTable, computed: Computed, is_new:
         return found
     times, is_open = np.asarray(fields[0], np.int64), is_new[rows]
     places = np.flatnonzero(is_open & (times <= earlier.by_key(NEWEST, NEVER)[owners]))
+    is_changed = np.zeros(len(keys), bool)  # a key's row has the time of an event, but other values
     if len(places):
         pairs: list[tuple[Any, Any]] = [(pa.array(owners[places]), pa.array(earlier.owners(TIMES)))]
         for (name, kind), field in zip(event_columns(table.evaluator), fields, strict=True):
@@ -64,7 +65,11 @@ def in_timelines(table: LiveTable, known: LiveTable, computed: Computed, is_new:
                 pairs.append(
                     (values_at(field, places) if isinstance(field, list) else field.take(places), had)
                 )
-        is_open[places[_pair_off(pairs)[0]]] = False
+        equal, simultaneous = places[_pair_off(pairs)[0]], places[_pair_off(pairs[:2])[0]]
+        is_open[equal] = False
+        is_changed = np.bincount(owners[simultaneous], minlength=len(keys)) > np.bincount(
+            owners[equal], minlength=len(keys)
+        )
 
     oldest, until = earlier.by_key(OLDEST, FOREVER), earlier.by_key(OLDER_UNTIL, NEVER)
     is_old = (oldest[owners] <= times) & (times <= until[owners])
@@ -74,7 +79,7 @@ def in_timelines(table: LiveTable, known: LiveTable, computed: Computed, is_new:
         np.bincount(owners[is_old & is_event & also], minlength=len(keys)) for also in (True, is_open)
     )
     has_oldest = np.bincount(owners[times == oldest[owners]], minlength=len(keys)) > 0
-    is_whole = has_oldest & (unmatched <= older) & (older <= given)
+    is_whole = has_oldest & ~is_changed & (unmatched <= older) & (older <= given)
     is_open &= ~(is_old & is_whole[owners])
     # An engine remembers the ids that it was given, and to take a plain row again changes nothing.
     has_id = is_present(pa.array(fields[1])) & (not table.definition.in_dbt)
