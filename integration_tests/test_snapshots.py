@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+import pandas as pd
 import pytest
 from dbt_feature_store import FeatureEngine, explain, verify
 from scenarios import jinja
@@ -97,6 +98,15 @@ def test_a_recorded_deletion_is_answered_with_nulls(built):
     assert engine.update(row, source="renamed") == {"renamed": {"v": 12}}
     deletion = row | {"since": datetime(2024, 3, 1), "erased": "True"}
     assert engine.update(deletion, source="renamed") == {"renamed": {"v": None}}
+
+
+def test_a_live_row_needs_no_columns_of_its_end(built):
+    engine = FeatureEngine.from_dbt(built.path, offline_path=None)
+    row = {"k": 1, "v": 12, "since": datetime(2024, 2, 1)}
+    assert engine.update(row, source="renamed") == {"renamed": {"v": 12}}
+    engine.compute(pd.DataFrame([row | {"v": 13, "since": datetime(2024, 3, 1)}]), source="renamed")
+    engine.refresh()
+    assert engine.get_online_features("renamed", k=1) == {"v": 13}
 
 
 @pytest.mark.parametrize("name", SNAPSHOTS)

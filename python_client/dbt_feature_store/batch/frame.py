@@ -48,7 +48,8 @@ class Frame:
         return len(self.data)
 
     def column(self, name: str) -> Any:
-        spelling = self.spellings[name]
+        if (spelling := self.spellings[name]) is None:
+            return pa.nulls(len(self))
         if spelling in self._repeated:
             raise ValueError("the table has more than one column of this name")
         return self.data[spelling].to_arrow() if self._is_polars else self.data[spelling]
@@ -60,7 +61,7 @@ class Frame:
     @property
     def names(self) -> list[Any]:
         """Of the user's own columns, less any that is ambiguous."""
-        own = (name for name, spelling in self.spellings.items() if spelling not in self._repeated)
+        own = (name for name, spelling in self.spellings.items() if spelling not in {None, *self._repeated})
         return [name for name in own if not str(name).startswith(PRIVATE)]
 
     def read[T](self, name: str, reader: Callable[[Any], T]) -> T:
@@ -155,8 +156,6 @@ class StoredFrame(Frame):
         return StoredFrame(events, self._table)
 
     def column(self, name: str) -> Any:
-        if self.spellings[name] is None:
-            return pa.nulls(len(self))
         column = unpacked(super().column(name))
         has_na = self.spellings[name] in self._with_na and not isinstance(column, list)
         return pd.Series(pd.arrays.ArrowExtensionArray(column)) if has_na else column

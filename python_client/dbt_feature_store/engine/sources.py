@@ -15,7 +15,7 @@ _MOST_ROUTES = 1024
 
 
 class Route(NamedTuple):
-    """Where rows with certain columns go, and which of those columns are spelled in another case."""
+    """Where rows with certain columns go, and how they spell others: in another case, or None if absent."""
 
     entities: list[tuple[EntityTables, list[LiveTable]]]
     spellings: dict[str, Any]
@@ -38,7 +38,7 @@ class Source:
         """Inserts the row's event and reads its answers. Unless it is a retry, it gets an entry to store."""
         entities, spellings = self._routes.get(tuple(row)) or self.route(tuple(row), "row")
         if spellings:
-            row = row | {name: row[spelling] for name, spelling in spellings.items()}
+            row = row | {name: row.get(spelling) for name, spelling in spellings.items()}
         answers: dict[str, Answer] = {}
         history: dict[Layout, tuple[Any, ...]] = {}
         for entity, tables in entities:
@@ -64,6 +64,7 @@ class Source:
             definition = table.definition
             needed = (definition.timestamp_column, *definition.columns)
             found = respelled(needed, names)
+            found = {name: None for name in definition.optional_columns if name not in names} | found
             missing = [name for name in needed if name not in names and name not in found]
             keyless = [name for name in missing if name in definition.keys]
             if definition.timestamp_column in missing:

@@ -109,6 +109,7 @@ class Table:
     # warehouse's type for each column of those rows.
     source: str | None = None
     types: Mapping[str, ColumnType] = field(default_factory=dict)
+    optional_columns: Collection[str] = ()  # null in a row that lacks them
 
     @property
     def in_dbt(self) -> bool:

@@ -83,13 +83,17 @@ class _Reader:
         with _naming(self._table):
             values = tuple(map(self.column, listed))
             valid_to_column = self.optional_column(settings.get("valid_to_column"))
+            valid_to = row_end(self._source, shared["timestamp_column"], valid_to_column)
+            declared = {shared["timestamp_column"], valid_to_column, *values}
             return PlainTable(
                 **shared,
                 outputs=self._outputs(call, listed, list(values)),
                 values=values,
                 ttl=parse_duration(settings["ttl"], "ttl") if settings.get("ttl") else None,
                 created_column=self.optional_column(settings.get("created_column")),
-                valid_to=row_end(self._source, shared["timestamp_column"], valid_to_column),
+                valid_to=valid_to,
+                optional_columns=frozenset(valid_to.columns if valid_to else ())
+                - declared,  # a snapshot's own
                 descriptions={name: documented[name] for name in values if documented.get(name)},
             )
 
