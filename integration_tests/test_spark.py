@@ -70,10 +70,10 @@ def test_nothing_is_sorted_in_one_partition_or_collected(plans):
     for name, plan in plans.items():
         assert "Exchange hashpartitioning" in plan, plan
         assert not re.search("CollectLimit|TakeOrdered|rangepartitioning|Broadcast", plan), name
-        # A latest model finds its one moment so: each partition sends its maximum.
+        # A latest model finds its one moment and its number of keys so: each partition sends one value.
         for below in re.findall("Exchange SinglePartition.*\n(.*)", plan):
             assert name.endswith("latest")
-            assert "HashAggregate(keys=[], functions=[partial_max(" in below, name
+            assert re.search(r"HashAggregate\(keys=\[\], functions=\[partial_(max|count)\(", below), name
 
 
 @pytest.mark.parametrize("model", ["", "_training", "_plain"])
