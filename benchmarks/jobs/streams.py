@@ -32,6 +32,7 @@ def update_very_late(data: Workload, watch: Stopwatch) -> pa.Table:
     events = data.read().to_pylist()
     with ours.engine(data, "store") as engine:
         engine.update_many(events[VERY_LATE:])
+        engine.flush()  # or the first late event would pay for storing the others
         stream(watch, events[:VERY_LATE], engine.update)
         return ours.served(data, engine)
 
