@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from .contents import TABLE_NAME
-from .events import TIME, joined, numbered
+from .events import TIME, coalesced, numbered
 from .files import UNFINISHED, Write, checksum, publish, read_tables, write_tables
 from .history import Layout, by_key, write_history
 from .index import File, Index
@@ -69,7 +69,9 @@ def with_merged(root: Path, index: Index) -> Index | None:
                 table = pa.concat_tables([pq.ParquetFile(path).read() for path in paths])
                 merged = _history_file(root, _folder(small[0]), by_key(table), start)
             else:
-                merged = _events_file(root, stream, list(joined(*read_tables(path) for path in paths)), start)
+                merged = _events_file(
+                    root, stream, list(coalesced(*read_tables(path) for path in paths)), start
+                )
             return replace(index, streams=index.streams | {stream: [*files[: -len(small)], merged]})
     return None
 

@@ -79,10 +79,10 @@ def selected(
         is_wanted &= (pc.field(TIME) >= times[0]) & (pc.field(TIME) <= times[1])
     if without is not None:
         is_wanted &= ~pc.field(NUMBER).isin(without)
-    return joined(filter(len, (table.filter(is_wanted) for table in tables)))
+    return coalesced(filter(len, (table.filter(is_wanted) for table in tables)))
 
 
-def joined(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def coalesced(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Neighbours of one schema become one table, of a size that fits in memory."""
     alike: list[pa.Table] = []
     length = 0

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .events import joined, numbered, selected
+from .events import coalesced, numbered, selected
 from .history import NUMBER
 from .index import kept_state
 from .pending import Entry, Pending, State
@@ -58,5 +58,5 @@ class MemoryStore:
 
     def keep(self, stream: str, kept: State) -> None:
         counts = pc.field(NUMBER).isin(kept.tables["numbers"][NUMBER]) | (pc.field(NUMBER) >= kept.end)
-        self._tables[stream] = list(joined(table.filter(counts) for table in self._tables.get(stream, ())))
+        self._tables[stream] = list(coalesced(table.filter(counts) for table in self._tables.get(stream, ())))
         self._states[kept_state(stream)] = kept
